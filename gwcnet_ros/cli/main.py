@@ -1,0 +1,57 @@
+"""The `gwcnet` command. Subcommands import their libraries only when they run, so that help is instant."""
+
+import argparse
+import logging
+import sys
+
+from gwcnet_ros import __version__
+from gwcnet_ros.cli import bench, demo, evaluate, export, node, play, train
+from gwcnet_ros.errors import GwcNetError
+
+COMMANDS = {
+    "node": node,
+    "demo": demo,
+    "play": play,
+    "eval": evaluate,
+    "bench": bench,
+    "train": train,
+    "export": export,
+}
+EXAMPLES = """examples:
+  gwcnet demo                             the sample pair through the real node
+  gwcnet node --ros-args -p threads:=2    the node, in namespace /stereo
+  gwcnet eval ~/data/kitti2015            error, beside SGBM
+  gwcnet export kitti15.ckpt --out model  a checkpoint as a model folder
+"""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "gwcnet",
+        description="Live stereo depth for ROS 2 robots.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    return parser
+
+
+def main(words: list[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    own = words.index("--ros-args") if "--ros-args" in words else len(words)
+    arguments = build_parser().parse_args(words[:own], argparse.Namespace(ros_arguments=words[own:]))
+    command, logger = COMMANDS[arguments.command], logging.getLogger("gwcnet_ros")
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.setLevel(logging.INFO)
+    try:
+        return command.run(arguments) or 0
+    except (GwcNetError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+    except ModuleNotFoundError as error:
+        print(f"error: `gwcnet {arguments.command}` needs {error.name}. {command.INSTALL}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1

@@ -1,0 +1,1 @@
+"""Datasets, error metrics, the SGBM baseline and timing."""

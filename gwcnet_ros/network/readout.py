@@ -1,0 +1,93 @@
+"""From the real-time network's scores to disparity and confidence for every pixel."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gwcnet_ros.network.blocks import as_input_of, conv_bn, conv_bn_relu, separable
+
+CELL = 4
+WINDOW = 5  # levels read around the best one
+# Rows and columns to the cells whose level a cell may adopt. Occlusions belong to the surface on their left.
+NEIGHBOURS = ((0, 1), (0, -1), (1, 0), (-1, 0))
+
+
+class Refiner(nn.Module):
+    """Reads each cell's level from the strongest peak alone, since a mean of two peaks floats between surfaces."""
+
+    def __init__(self, guide_channels: int, width: int) -> None:
+        super().__init__()
+        self.hints = conv_bn(2 * WINDOW + 2 + len(NEIGHBOURS), width, 1)
+        self.guide = conv_bn(guide_channels, width, 1)
+        self.body = nn.Sequential(conv_bn_relu(width, width), separable(width, dilation=2))
+        self.offset = nn.Conv2d(width, 1, 1)
+
+    def forward(self, logits: Tensor, similarity: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
+        """The refined level, (N, 1, H, W), and the features that it was read from."""
+        batch, height, width, levels = logits.shape
+        # Two reductions are several times faster than ArgMax on a CPU.
+        relative = logits - logits.amax(3, keepdim=True).detach()
+        ladder = torch.arange(levels, dtype=logits.dtype, device=logits.device)
+        best = ((relative >= 0) * ladder).amax(3).unsqueeze(1)
+        around = torch.arange(-(WINDOW // 2), WINDOW // 2 + 1, dtype=logits.dtype, device=logits.device).view(-1, 1, 1)
+        # A flat index exports as Gather, which is several times faster than GatherElements.
+        cells = torch.arange(batch * height * width, device=logits.device).view(batch, 1, height, width)
+        index = (best + around).clamp(0, levels - 1).long() + cells * levels
+
+        odds = relative.exp()
+        chance = _take(odds, index) / odds.sum(3).unsqueeze(1)
+        peak = chance[:, 1:4].sum(1, keepdim=True)
+        fraction = (chance[:, 3:4] - chance[:, 1:2]) / peak
+        level = best + fraction
+
+        steps = (_neighbours(level) - level).clamp(-2, 2)
+        hints = torch.cat([_take(similarity, index), *(hint.detach() for hint in (chance, peak, fraction, steps))], 1)
+        hidden = self.body(F.relu(self.hints(as_input_of(self.hints, hints)) + self.guide(guide)))
+        return level + self.offset(hidden).float() / CELL, hidden
+
+
+class CornerUpsampler(nn.Module):
+    """Bilinear upsampling with learnt weights, so that a pixel can side with any of its four nearest cells.
+
+    It works on the grid of cell corners, where the 16 pixels around a corner share those four cells.
+    """
+
+    def __init__(self, detail_channels: int, width: int) -> None:
+        super().__init__()
+        self.detail = conv_bn(detail_channels, width, 1)
+        self.to_corners = nn.Sequential(
+            nn.Conv2d(width, width, 2, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()
+        )
+        self.across, self.down, self.trust = (nn.Conv2d(width, CELL * CELL, 1) for _ in range(3))
+        plain_bilinear = ((torch.arange(CELL) + 0.5) / CELL).logit()
+        self.across.bias = nn.Parameter(plain_bilinear.repeat(CELL))
+        self.down.bias = nn.Parameter(plain_bilinear.repeat_interleave(CELL))
+
+    def forward(self, disparity: Tensor, hidden: Tensor, detail: Tensor) -> tuple[Tensor, Tensor]:
+        """Disparity and confidence logits, with each corner's 16 pixels as channels."""
+        corners = self.to_corners(F.relu(hidden + self.detail(detail)))
+        across, down = self.across(corners).sigmoid().float(), self.down(corners).sigmoid().float()
+        padded = F.pad(disparity, (1, 1, 1, 1), mode="replicate")
+        upper, lower = (_mix(rows[..., :-1], rows[..., 1:], across) for rows in (padded[:, :, :-1], padded[:, :, 1:]))
+        return _mix(upper, lower, down), self.trust(corners).float()
+
+    @staticmethod
+    def spread(corners: Tensor) -> Tensor:
+        """(N, 16, H/4 + 1, W/4 + 1) -> (N, H, W)."""
+        batch, _, rows, columns = corners.shape
+        pixels = corners.permute(0, 2, 3, 1).reshape(batch, rows, columns, CELL, CELL).transpose(2, 3)
+        return pixels.reshape(batch, rows * CELL, columns * CELL)[:, CELL // 2 : -CELL // 2, CELL // 2 : -CELL // 2]
+
+
+def _mix(start: Tensor, end: Tensor, share: Tensor) -> Tensor:
+    return start + (end - start) * share
+
+
+def _take(values: Tensor, index: Tensor) -> Tensor:
+    return values.flatten().index_select(0, index.flatten()).view(index.shape)
+
+
+def _neighbours(level: Tensor) -> Tensor:
+    reach, (height, width) = 1, level.shape[2:]
+    padded = F.pad(level, (reach,) * 4, mode="replicate")
+    return torch.cat([padded.narrow(2, reach + y, height).narrow(3, reach + x, width) for y, x in NEIGHBOURS], 1)

@@ -1,0 +1,138 @@
+"""`gwcnet-rt`: a group-wise correlation volume at 1/4 size, folded to 1/8 for one small 3D hourglass.
+
+Volumes are (N, C, H, W, levels). A level is 4 pixels of disparity, and a cell is 4x4 pixels.
+"""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gwcnet_ros.input_format import InputFormat
+from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.blocks import UpMerge, as_input_of, conv_bn_relu, separable
+from gwcnet_ros.network.readout import CELL, CornerUpsampler, Refiner
+from gwcnet_ros.network.volumes import groupwise_correlation
+
+MID_GREY = 110.0
+
+
+@dataclass(frozen=True)
+class RealtimeConfig:
+    groups: int = 2
+    group_channels: int = 8
+    feature_widths: tuple[int, int, int, int] = (8, 24, 32, 48)  # at 1/2, 1/4, 1/8 and 1/16
+    volume_widths: tuple[int, int, int] = (8, 16, 32)  # at 1/8, 1/16 and 1/32
+    refine_width: int = 16
+
+
+class ContrastStem(nn.Conv2d):
+    """Filters that mostly ignore brightness, then a squash, so that faint texture counts like strong edges.
+
+    It uses no statistic of the whole image, so a crop and the image it came from give the same features.
+    """
+
+    def __init__(self, outputs: int) -> None:
+        # A kernel wider than its stride, and even: otherwise fine texture matches only at multiples of the stride.
+        super().__init__(1, outputs, 4, 2, 1)
+
+    def forward(self, grey: Tensor) -> Tensor:
+        kernel = 0.25 * (self.weight - 0.97 * self.weight.mean((2, 3), keepdim=True))
+        return F.softsign(F.conv2d(grey - MID_GREY, kernel, self.bias, self.stride, self.padding))
+
+
+class FeaturePyramid(nn.Module):
+    def __init__(self, widths: tuple[int, int, int, int]) -> None:
+        super().__init__()
+        half, quarter, eighth, sixteenth = widths
+        self.stem = ContrastStem(half)
+        self.to4 = conv_bn_relu(half, quarter, 4, 2)
+        self.to8 = nn.Sequential(conv_bn_relu(quarter, eighth, 2, 2), separable(eighth))
+        self.to16 = nn.Sequential(conv_bn_relu(eighth, sixteenth, 2, 2), conv_bn_relu(sixteenth, sixteenth))
+        self.up8 = UpMerge(sixteenth, eighth, separable(eighth))
+        self.up4 = UpMerge(eighth, quarter, separable(quarter))
+
+    def forward(self, grey: Tensor) -> list[Tensor]:
+        """Local detail at 1/4, then features with context at 1/4, 1/8 and 1/16."""
+        detail = self.to4(as_input_of(self.to4, self.stem(grey)))
+        eighth = self.to8(detail)
+        sixteenth = self.to16(eighth)
+        eighth = self.up8(sixteenth, eighth)
+        return [detail, self.up4(eighth, detail), eighth, sixteenth]
+
+
+class FoldedHourglass(nn.Module):
+    """Scores every cell and level. The left image gates the volume, so that depth edges follow image edges."""
+
+    def __init__(self, config: RealtimeConfig) -> None:
+        super().__init__()
+        fine, middle, coarse = config.volume_widths
+        self.fold = conv_bn_relu(config.groups, fine, 2, 2, dims=3)
+        self.down16 = nn.Sequential(
+            conv_bn_relu(fine, middle, 3, 2, dims=3), conv_bn_relu(middle, middle, (3, 3, 1), dims=3)
+        )
+        self.down32 = nn.Sequential(conv_bn_relu(middle, coarse, 3, 2, dims=3), conv_bn_relu(coarse, coarse, dims=3))
+        blend16 = nn.Sequential(*(conv_bn_relu(middle, middle, kernel, dims=3) for kernel in ((3, 3, 1), (1, 1, 3))))
+        self.up16 = UpMerge(coarse, middle, blend16, dims=3)
+        self.up8 = UpMerge(middle, fine, conv_bn_relu(fine, fine, (3, 3, 1), dims=3), dims=3)
+        self.gate8 = nn.Conv2d(config.feature_widths[2], fine, 1)
+        self.gate16 = nn.Conv2d(config.feature_widths[3], middle, 1)
+        self.unfold = nn.Conv3d(fine, 8, (1, 1, 3), padding=(0, 0, 1))
+
+    def forward(self, volume: Tensor, eighth: Tensor, sixteenth: Tensor) -> Tensor:
+        batch, _, height, width, levels = volume.shape
+        fine = self.fold(as_input_of(self.fold, volume)) * self.gate8(eighth).sigmoid().unsqueeze(4)
+        middle = self.down16(fine) * self.gate16(sixteenth).sigmoid().unsqueeze(4)
+        octants = self.unfold(self.up8(self.up16(self.down32(middle), middle), fine))
+        return octants.unflatten(1, (2, 2, 2)).permute(0, 4, 1, 5, 2, 6, 3).reshape(batch, height, width, levels)
+
+
+class RealtimeGwcNet(StereoNetwork):
+    input_format = InputFormat(channels=1, stride=32, pad_top=False, fill=None, bytes_per_cell=1)
+    any_range = True
+    config: RealtimeConfig
+
+    def __init__(self, config: RealtimeConfig) -> None:
+        super().__init__()
+        self.config, quarter = config, config.feature_widths[1]
+        self.features = FeaturePyramid(config.feature_widths)
+        self.describe = nn.Conv2d(quarter, config.groups * config.group_channels, 1)
+        self.hourglass = FoldedHourglass(config)
+        self.sharpness = nn.Conv2d(quarter, 1, 1)
+        self.refiner = Refiner(quarter, config.refine_width)
+        self.upsampler = CornerUpsampler(quarter, config.refine_width)
+
+    def forward(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor]:
+        disparity, trust, _, _ = self._estimate(left, right, disparity_range)
+        return self.upsampler.spread(disparity.relu()), self.upsampler.spread(trust.sigmoid())
+
+    def training_outputs(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
+        """Disparity and confidence logits per pixel; level logits and the refined level per cell."""
+        disparity, trust, logits, level = self._estimate(left, right, disparity_range)
+        return [self.upsampler.spread(disparity), self.upsampler.spread(trust), logits, level[:, 0]]
+
+    def float_layers(self) -> list[nn.Module]:
+        return [self.features.stem]
+
+    def unquantised_layers(self) -> list[nn.Module]:
+        return [self.hourglass.fold, self.refiner.hints]
+
+    def _estimate(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        pyramid = self.features(torch.cat([left.float(), right.float()]).permute(0, 3, 1, 2))
+        detail, quarter, eighth, sixteenth = (both[: left.shape[0]] for both in pyramid)
+        volume = self._correlate(pyramid[1], disparity_range // CELL)
+        # The raw similarity keeps what is too thin to survive the fold.
+        first, *others = volume.chunk(self.config.groups, 1)
+        similarity = sum(others, first).squeeze(1).float()
+        sharpness = self.sharpness(quarter).sigmoid().float().permute(0, 2, 3, 1) * (12 / self.config.groups)
+        logits = self.hourglass(volume, eighth, sixteenth).float() + sharpness * similarity
+        level, hidden = self.refiner(logits, similarity, quarter)
+        return *self.upsampler(level * CELL, hidden, detail), logits, level
+
+    def _correlate(self, features: Tensor, levels: int) -> Tensor:
+        """Cosine similarity in each group."""
+        descriptors = self.describe(features).permute(0, 2, 3, 1).unflatten(3, (self.config.groups, -1))
+        descriptors = descriptors * torch.rsqrt(descriptors.square().sum(4, keepdim=True) + 1e-4)
+        left, right = descriptors.permute(0, 3, 1, 2, 4).chunk(2)
+        return groupwise_correlation(left, right, levels, block=8)

@@ -1,0 +1,25 @@
+"""The networks that can be trained, by name."""
+
+from gwcnet_ros.errors import SettingError
+from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.paper import GwcNet, PaperConfig
+from gwcnet_ros.network.realtime import RealtimeConfig, RealtimeGwcNet
+
+Config = PaperConfig | RealtimeConfig
+# Checkpoints store these keys.
+ARCHITECTURES: dict[str, type[Config]] = {"paper": PaperConfig, "realtime": RealtimeConfig}
+VARIANTS: dict[str, Config] = {
+    "gwcnet-rt": RealtimeConfig(),
+    "gwcnet-g": PaperConfig(concat_channels=0),
+    "gwcnet-gc": PaperConfig(concat_channels=12),
+}
+
+
+def build_network(config: Config) -> StereoNetwork:
+    return GwcNet(config) if isinstance(config, PaperConfig) else RealtimeGwcNet(config)
+
+
+def build_variant(name: str) -> StereoNetwork:
+    if name not in VARIANTS:
+        raise SettingError(f"Unknown network '{name}'; choose one of {', '.join(VARIANTS)}.")
+    return build_network(VARIANTS[name])

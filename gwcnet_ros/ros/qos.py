@@ -1,0 +1,48 @@
+"""Quality of service that works with any camera driver and any consumer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+# Reliable serves both kinds of subscriber: rviz asks for reliable, Nav2 for best effort.
+OUTPUT_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE)
+
+
+class MatchedSubscription:
+    """Asks for what its publishers offer: best effort loses large images, and reliable cannot hear best effort."""
+
+    def __init__(
+        self, node: Node, kind: Any, topic: str, callback: Callable[[Any], None], depth: int, latched: bool = False
+    ) -> None:
+        self._node, self._kind, self._topic, self._callback = node, kind, topic, callback
+        self._depth, self._latched = depth, latched
+        self.resolved_topic = node.resolve_topic_name(topic)
+        self.publisher_count = 0
+        self._subscribe(self._best_qos())
+
+    def rematch(self) -> None:
+        """Subscribes again if the publishers have changed."""
+        qos = self._best_qos()
+        if self.publisher_count and (qos.reliability, qos.durability) != (self._qos.reliability, self._qos.durability):
+            self.destroy()
+            self._subscribe(qos)
+
+    def destroy(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self, qos: QoSProfile) -> None:
+        self._qos = qos
+        self._subscription = self._node.create_subscription(self._kind, self._topic, self._callback, qos)
+
+    def _best_qos(self) -> QoSProfile:
+        offers = [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.resolved_topic)]
+        self.publisher_count = len(offers)
+        reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        latched = self._latched and {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
+        return QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )

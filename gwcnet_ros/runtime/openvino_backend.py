@@ -1,0 +1,57 @@
+"""The CPU back end."""
+
+import platform
+
+import numpy as np
+
+from gwcnet_ros.errors import BackendError
+from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.model import ModelFolder
+from gwcnet_ros.runtime.privacy import block_analytics
+from gwcnet_ros.settings import MatcherSettings
+
+block_analytics()
+
+import openvino  # noqa: E402
+
+
+class OpenVinoBackend(Backend):
+    name = "openvino"
+
+    def __init__(self, model: ModelFolder, settings: MatcherSettings) -> None:
+        self.input_format, self.disparity_range = model.input_format, model.range_for(settings.disparity_range)
+        # On Arm, OpenVINO emulates most INT8 operators in floating point, which only adds work.
+        quantised = settings.precision == "auto" and model.has_graph("int8") and platform.machine() == "x86_64"
+        precision = "int8" if quantised else "fp32"
+        self.description = f"OpenVINO {openvino.get_version().split('-')[0]}, {precision.upper()} on the CPU"
+        self._core, self._graph = openvino.Core(), model.graph(precision)
+        self._options = {
+            "INFERENCE_NUM_THREADS": settings.threads,
+            "PERFORMANCE_HINT": "LATENCY",
+            # The default is bf16 or f16 where the processor has it: too coarse for disparities.
+            "INFERENCE_PRECISION_HINT": "f32",
+            # Pinned threads of two nodes would share the same cores.
+            "ENABLE_CPU_PINNING": False,
+        }
+        self._buffers = self.new_buffers(0, 0)
+
+    def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        if self._buffers[0].shape[:2] != (height, width):
+            left, right = buffers = self.new_buffers(height, width)
+            feed = {"left": left[None], "right": right[None], "range": np.zeros(self.disparity_range, np.float32)}
+            try:
+                graph = self._core.read_model(self._graph)
+                names = [port.any_name for port in graph.inputs]
+                # Fixed shapes let OpenVINO fold the index arithmetic into constants.
+                graph.reshape({name: feed[name].shape for name in names})
+                request = self._core.compile_model(graph, "CPU", self._options).create_infer_request()
+            except RuntimeError as error:
+                raise BackendError(f"OpenVINO cannot compile the model for {width}x{height}: {error}") from error
+            for name in names:
+                request.set_tensor(name, openvino.Tensor(feed[name], shared_memory=True))
+            self._request, self._buffers, self._feed = request, buffers, feed
+        return self._buffers
+
+    def run(self) -> tuple[np.ndarray, np.ndarray]:
+        outputs = self._request.infer(share_outputs=True)
+        return outputs["disparity"][0], outputs["confidence"][0]

@@ -1,0 +1,40 @@
+"""The reference back end. It is the only one that runs bare checkpoints."""
+
+import numpy as np
+import torch
+
+from gwcnet_ros.errors import BackendError
+from gwcnet_ros.network.checkpoints import load_checkpoint
+from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.model import Model
+from gwcnet_ros.settings import MatcherSettings
+
+
+class TorchBackend(Backend):
+    name = "torch"
+
+    def __init__(self, model: Model, settings: MatcherSettings) -> None:
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._network = load_checkpoint(model.weights, settings.forced_align_corners).network.to(self._device)
+        self.input_format = self._network.input_format
+        self.disparity_range = self.input_format.round_up(settings.disparity_range)
+        where = torch.cuda.get_device_name() if self._device.type == "cuda" else "the CPU"
+        self.description = f"PyTorch {torch.__version__}, FP32 on {where}"
+        self._threads = settings.threads
+
+    def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        self._buffers = self.new_buffers(height, width)
+        return self._buffers
+
+    @torch.inference_mode()
+    def run(self) -> tuple[np.ndarray, np.ndarray]:
+        left, right = (torch.from_numpy(buffer[None]).to(self._device) for buffer in self._buffers)
+        callers_threads = torch.get_num_threads()
+        torch.set_num_threads(self._threads or callers_threads)
+        try:
+            disparity, confidence = self._network(left, right, self.disparity_range)
+        except torch.cuda.OutOfMemoryError as error:
+            raise BackendError("The GPU ran out of memory; lower `disparity_range` or the image size.") from error
+        finally:
+            torch.set_num_threads(callers_threads)
+        return disparity[0].cpu().numpy(), confidence[0].cpu().numpy()

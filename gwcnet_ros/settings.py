@@ -1,0 +1,170 @@
+"""Every setting, declared once. Flags, ROS parameters, launch arguments and the docs are loops over these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from math import inf
+from typing import Any, TypeVar
+
+from gwcnet_ros.errors import SettingError
+
+Value = bool | int | float | str
+Group = TypeVar("Group", bound="Settings")
+_KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+@dataclass(frozen=True)
+class Spec:
+    default: Value
+    help: str
+    low: float = -inf
+    high: float = inf
+    choices: tuple[str, ...] = ()
+    live: bool = False  # may change while the node runs
+
+    @property
+    def allowed(self) -> str:
+        kind = _KIND_NAMES[type(self.default)]
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if self.high < inf:
+            return f"{kind} from {self.low:g} to {self.high:g}"
+        return f"{kind} from {self.low:g} up" if self.low > -inf else kind
+
+    def check(self, name: str, value: Any) -> Value:
+        """The value in the setting's own type. YAML guesses types, so `12` may stand for 12.0 or "12"."""
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        try:
+            return self._parse("" if value is None else text)
+        except (KeyError, ValueError):
+            raise SettingError(f"`{name}` must be {self.allowed}, not {value!r}.") from None
+
+    def _parse(self, text: str) -> Value:
+        if isinstance(self.default, bool):
+            return {"true": True, "1": True, "false": False, "0": False}[text.strip().lower()]
+        if isinstance(self.default, str):
+            return {choice: choice for choice in self.choices}[text.strip().lower()] if self.choices else text
+        number = float(text)
+        if not self.low <= number <= self.high or (isinstance(self.default, int) and not number.is_integer()):
+            raise ValueError(text)
+        return type(self.default)(number)
+
+
+def setting(default: Any, help: str, **limits: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(default, help, **limits)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of settings, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for name, spec in self.specs().items():
+            object.__setattr__(self, name, spec.check(name, getattr(self, name)))
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        return {item.name: item.metadata["spec"] for item in fields(cls) if item.metadata}
+
+    @classmethod
+    def from_values(cls: type[Group], values: Mapping[str, Any]) -> Group:
+        names = [item.name for item in fields(cls)]
+        for name in values:
+            if name not in names:
+                raise SettingError(
+                    f"Unknown setting `{name}`. Try: {', '.join(get_close_matches(str(name), names) or names)}."
+                )
+        return cls(**values)
+
+    @classmethod
+    def pick(cls: type[Group], source: Any) -> Group:
+        """This group's settings, out of an object that has them among other attributes."""
+        return cls(**{name: getattr(source, name) for name in cls.specs()})
+
+
+@dataclass(frozen=True)
+class CheckpointSettings(Settings):
+    align_corners: str = setting(
+        "auto",
+        "How a checkpoint of the paper's network resizes its scores. `auto` tries both on a pair of known shift.",
+        choices=("auto", "true", "false"),
+    )
+
+    @property
+    def forced_align_corners(self) -> bool | None:
+        return None if self.align_corners == "auto" else self.align_corners == "true"
+
+
+@dataclass(frozen=True)
+class MatcherSettings(CheckpointSettings):
+    model: str = setting("gwcnet-rt", "A shipped model's name, a model folder or a checkpoint.")
+    backend: str = setting(
+        "auto", "What runs the model. `auto` takes the first that works.", choices=("auto", "openvino", "torch")
+    )
+    disparity_range: int = setting(
+        192,
+        "Disparities to search, in pixels. The nearest depth is focal length x baseline / range.",
+        low=16,
+        high=1024,
+    )
+    threads: int = setting(0, "CPU threads for inference; 0 uses every core.", low=0, high=1024)
+    precision: str = setting(
+        "auto", "`auto` takes the back end's fastest precision that the model has.", choices=("auto", "fp32")
+    )
+    min_confidence: float = setting(0.7, "Pixels with less confidence are invalid.", low=0.0, high=1.0, live=True)
+    max_disparity_step: float = setting(
+        2.0,
+        "Pixels whose 3x3 neighbours span more disparity are invalid: they would float between surfaces.",
+        low=0.0,
+        live=True,
+    )
+
+
+@dataclass(frozen=True)
+class DepthSettings(Settings):
+    baseline: float = setting(
+        0.0, "Distance between the cameras in metres; 0 reads it from CameraInfo.", low=0.0, high=2.0, live=True
+    )
+    min_depth: float = setting(0.0, "Nearer depths, in metres, become -Inf and leave the cloud.", low=0.0, live=True)
+    max_depth: float = setting(
+        0.0, "Farther depths, in metres, become +Inf and leave the cloud; 0 sets no limit.", low=0.0, live=True
+    )
+    use_color: bool = setting(True, "Give the cloud an `rgb` field.", live=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.max_depth <= self.min_depth:
+            raise SettingError(
+                f"`max_depth` ({self.max_depth:g}) must be above `min_depth` ({self.min_depth:g}), or 0."
+            )
+
+
+@dataclass(frozen=True)
+class StreamSettings(DepthSettings):
+    frame_id: str = setting("", "Optical frame of the outputs; empty takes the left image's.", live=True)
+    approximate_sync: bool = setting(False, "Pair images whose stamps are close but not equal.")
+    approximate_sync_tolerance_seconds: float = setting(
+        0.0, "Largest gap between paired stamps; 0 allows up to half a frame period.", low=0.0
+    )
+    queue_size: int = setting(5, "Images of each camera that may wait for their partner.", low=1, high=1000)
+
+
+@dataclass(frozen=True)
+class NodeSettings(StreamSettings, MatcherSettings):
+    threads: int = setting(
+        0, "CPU threads for inference; 0 uses every core, or half of four or more.", low=0, high=1024
+    )
+    autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.")
+
+
+@dataclass(frozen=True)
+class PlayerSettings(Settings):
+    rate: float = setting(10.0, "Pairs per second.", low=0.1, high=200.0)
+
+
+@dataclass(frozen=True)
+class ExportSettings(CheckpointSettings):
+    disparity_range: int = setting(
+        192, "The one range that a graph of the paper's network searches.", low=16, high=1024
+    )
+    licence: str = setting("unspecified", "Licence of the weights, recorded in model.json.")

@@ -1,0 +1,1 @@
+"""The matcher, the rig's geometry and the pipeline."""

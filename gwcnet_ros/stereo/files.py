@@ -1,0 +1,65 @@
+"""Image, disparity and point cloud files."""
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gwcnet_ros.errors import InputError
+
+KITTI_STEPS_PER_PIXEL = 256
+_PFM_HEADER = re.compile(rb"Pf\s+(\d+)\s+(\d+)\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
+
+
+def read_image(path: Path) -> np.ndarray:
+    """HxW grey or HxWx3 RGB, at the file's own bit depth."""
+    encoded = np.frombuffer(_read_bytes(path), np.uint8)
+    image = cv2.imdecode(encoded, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if encoded.size else None
+    if image is None:
+        raise InputError(f"{path} is damaged or is not an image; replace it.")
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def write_image(path: Path, image: np.ndarray) -> None:
+    stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    path.write_bytes(cv2.imencode(path.suffix, stored)[1].tobytes())
+
+
+def read_disparity(path: Path) -> np.ndarray:
+    """float32 pixels from a PFM file or a KITTI PNG, NaN where unlabelled."""
+    if path.suffix.lower() == ".pfm":
+        disparity = _read_pfm(path)
+        return np.where(np.isfinite(disparity), disparity, np.float32("nan"))
+    steps = read_image(path)
+    if steps.dtype != np.uint16 or steps.ndim != 2:
+        raise InputError(f"{path} is not a 16-bit grey PNG of disparity x 256; use the dataset's original file.")
+    return np.where(steps > 0, steps / KITTI_STEPS_PER_PIXEL, np.nan).astype(np.float32)
+
+
+def write_ply(path: Path, points: np.ndarray, colours: np.ndarray) -> None:
+    """Writes Nx3 points with their Nx3 uint8 RGB colours, leaving out the points that are not finite."""
+    finite = np.isfinite(points).all(axis=1)
+    vertices = np.empty(int(finite.sum()), [("position", "<f4", 3), ("colour", "u1", 3)])
+    vertices["position"], vertices["colour"] = points[finite], colours[finite]
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
+    header += [f"property float {axis}" for axis in "xyz"]
+    header += [f"property uchar {channel}" for channel in ("red", "green", "blue")]
+    path.write_bytes("\n".join([*header, "end_header\n"]).encode() + vertices.tobytes())
+
+
+def _read_pfm(path: Path) -> np.ndarray:
+    # OpenCV divides by the header's scale, which makes Middlebury's disparities 255 times too large.
+    content = _read_bytes(path)
+    header = _PFM_HEADER.match(content)
+    if header is None or len(content) - header.end() != 4 * int(header[1]) * int(header[2]):
+        raise InputError(f"{path} is cut short or is not a one-channel PFM file; replace it.")
+    values = np.frombuffer(content, "<f4" if header[3] == b"-" else ">f4", offset=header.end())
+    return values.reshape(int(header[2]), int(header[1]))[::-1].astype(np.float32)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

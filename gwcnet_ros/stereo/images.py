@@ -1,0 +1,68 @@
+"""Checks a pair of images and brings it to the form that a model reads."""
+
+import cv2
+import numpy as np
+
+from gwcnet_ros.errors import InputError
+from gwcnet_ros.input_format import InputFormat
+
+MIN_SIDE, MAX_LONG_SIDE, MAX_SHORT_SIDE = 32, 4096, 3072
+
+
+def check_size(height: int, width: int) -> None:
+    if min(height, width) < MIN_SIDE:
+        raise InputError(f"The images are {width}x{height}; they must be at least {MIN_SIDE}x{MIN_SIDE}.")
+    if max(height, width) > MAX_LONG_SIDE or min(height, width) > MAX_SHORT_SIDE:
+        raise InputError(
+            f"The images are {width}x{height}, past the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}; reduce them."
+        )
+
+
+def checked_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both views as uint8, HxW or HxWx3."""
+    left, right = _checked("left", left), _checked("right", right)
+    if left.shape[:2] != right.shape[:2]:
+        raise InputError(
+            f"The left image is {left.shape[1]}x{left.shape[0]} but the right is {right.shape[1]}x{right.shape[0]}; "
+            "set both cameras to one resolution."
+        )
+    check_size(*left.shape[:2])
+    deep = [image for image in (left, right) if image.dtype == np.uint16]
+    if not deep:
+        return left, right
+    # Sensors of 10 or 12 bits fill only part of 16. One gain keeps the views alike; a percentile ignores hot pixels.
+    gain = 255 / max(255.0, *(float(np.percentile(image[::4, ::4], 99.9)) for image in deep))
+    left, right = (
+        cv2.convertScaleAbs(image, alpha=gain) if image.dtype == np.uint16 else image for image in (left, right)
+    )
+    return left, right
+
+
+def _checked(side: str, image: np.ndarray) -> np.ndarray:
+    if not isinstance(image, np.ndarray):
+        raise InputError(f"The {side} image is {type(image).__name__}, not a NumPy array; check that it was read.")
+    if image.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"The {side} image is {image.dtype}; convert it to uint8 or uint16.")
+    if image.ndim == 3 and image.shape[2] == 1:
+        return image[..., 0]
+    if image.ndim != 2 and image.shape[2:] != (3,):
+        raise InputError(f"The {side} image has shape {image.shape}; it must be HxW grey or HxWx3 RGB.")
+    return image
+
+
+def with_channels(image: np.ndarray, channels: int) -> np.ndarray:
+    if (image.ndim == 2) == (channels == 1):
+        return image
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY if channels == 1 else cv2.COLOR_GRAY2RGB)
+
+
+def pad_into(buffer: np.ndarray, image: np.ndarray, wanted: InputFormat) -> tuple[slice, slice]:
+    """Fills a model's input buffer, and returns where the image lies in it."""
+    height, width = image.shape[:2]
+    rows, columns = buffer.shape[0] - height, buffer.shape[1] - width
+    top = rows if wanted.pad_top else 0
+    border = cv2.BORDER_CONSTANT if wanted.fill else cv2.BORDER_REPLICATE
+    cv2.copyMakeBorder(
+        with_channels(image, wanted.channels), top, rows - top, 0, columns, border, buffer, wanted.fill or (0,)
+    )
+    return slice(top, top + height), slice(0, width)

@@ -1,0 +1,97 @@
+"""Two rectified images in, disparity out."""
+
+import os
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gwcnet_ros.errors import InputError
+from gwcnet_ros.runtime.selection import open_backend
+from gwcnet_ros.settings import MatcherSettings
+from gwcnet_ros.stereo.filters import valid_pixels
+from gwcnet_ros.stereo.images import checked_pair, pad_into
+
+# Apart from the cost volume, a model needs about as much memory as this many more disparities would.
+RANGE_OVERHEAD = 64
+
+
+@dataclass(frozen=True)
+class StereoResult:
+    """Each array is HxW, in the left view, and belongs to the caller."""
+
+    disparity: np.ndarray  # float32 pixels, finite and not negative: the unfiltered estimate
+    confidence: np.ndarray  # float32 in [0, 1]
+    valid: np.ndarray  # bool: what the node publishes
+    failed_pixels: int = 0  # where the back end gave NaN or infinity; these are 0 and invalid
+
+
+class StereoMatcher:
+    """Matches rectified pairs. `options` are the other `MatcherSettings`. Threads that share one take turns."""
+
+    def __init__(
+        self,
+        model: str | os.PathLike = MatcherSettings.model,
+        backend: str = MatcherSettings.backend,
+        disparity_range: int = MatcherSettings.disparity_range,
+        threads: int = MatcherSettings.threads,
+        **options: Any,
+    ) -> None:
+        chosen = {"model": os.fspath(model), "backend": backend, "disparity_range": disparity_range, "threads": threads}
+        self.settings = MatcherSettings.from_values(chosen | options)
+        self.backend = open_backend(self.settings)
+        self._lock = threading.Lock()
+
+    @classmethod
+    def from_settings(cls, source: Any) -> "StereoMatcher":
+        """From any object that has the fields of `MatcherSettings`."""
+        return cls(**vars(MatcherSettings.pick(source)))
+
+    @property
+    def disparity_range(self) -> int:
+        """The range searched: the setting, rounded up to what the model needs."""
+        return self.backend.disparity_range
+
+    def __call__(self, left: np.ndarray, right: np.ndarray) -> StereoResult:
+        """Takes HxW grey or HxWx3 RGB images, uint8 or uint16."""
+        left, right = checked_pair(left, right)
+        with self._lock:
+            left_buffer, right_buffer = self._prepare(*left.shape[:2])
+            window = pad_into(left_buffer, left, self.backend.input_format)
+            pad_into(right_buffer, right, self.backend.input_format)
+            disparity, confidence = (output[window].copy() for output in self.backend.run())
+        failed = _zero_failed_pixels(disparity, confidence)
+        valid = valid_pixels(disparity, confidence, self.disparity_range, self.settings)
+        if failed is None:
+            return StereoResult(disparity, confidence, valid)
+        return StereoResult(disparity, confidence, valid & ~failed, int(failed.sum()))
+
+    def prepare(self, height: int, width: int) -> None:
+        """Does the one-off work for an image size now, instead of in the first call."""
+        with self._lock:
+            self._prepare(height, width)
+
+    def close(self) -> None:
+        self.backend.close()
+
+    def _prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        wanted = self.backend.input_format
+        needed = height * width * (self.disparity_range + RANGE_OVERHEAD) * wanted.bytes_per_cell
+        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if needed > installed:
+            raise InputError(
+                f"{width}x{height} with a disparity_range of {self.disparity_range} needs about {needed / 1e9:.0f} GB, "
+                f"and this machine has {installed / 1e9:.0f} GB. Lower `disparity_range` or the image size."
+            )
+        return self.backend.prepare(wanted.round_up(height), wanted.round_up(width))
+
+
+def _zero_failed_pixels(disparity: np.ndarray, confidence: np.ndarray) -> np.ndarray | None:
+    """Returns where either map was not finite, or None if both are sound."""
+    # One pass over both maps: any NaN or infinity spoils the sum.
+    if np.isfinite(np.einsum("ij,ij", disparity, confidence)):
+        return None
+    failed = ~(np.isfinite(disparity) & np.isfinite(confidence))
+    disparity[failed] = confidence[failed] = 0
+    return failed

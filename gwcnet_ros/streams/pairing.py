@@ -1,0 +1,62 @@
+"""Pairs left and right images by their stamps."""
+
+from collections import deque
+from typing import Any, Literal, NamedTuple
+
+Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
+NANOSECONDS = 10**9
+# Until two frames have shown the period, stamps this close cannot be from different frames of any camera up to 100 Hz.
+FIRST_FRAME_TOLERANCE = 5_000_000
+
+
+class Waiting(NamedTuple):
+    stamp: int
+    message: Any
+
+
+def stamp_of(message: Any) -> int:
+    return message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec
+
+
+class Pairer:
+    """Each image is used at most once, and never with an image of another frame."""
+
+    def __init__(self, approximate: bool, tolerance_seconds: float, queue_size: int) -> None:
+        self._approximate, self._limit = approximate, round(tolerance_seconds * NANOSECONDS)
+        self._queues: dict[Side, deque[Waiting]] = {side: deque(maxlen=queue_size) for side in SIDES}
+        self._latest: dict[Side, int] = {}
+        self._periods: deque[int] = deque(maxlen=16)
+        self.closest_miss_seconds: float | None = None  # since the last pair
+
+    def add(self, side: Side, message: Any) -> tuple[Any, Any] | None:
+        """The left and right image, if this one completes a pair."""
+        stamp, own, others = stamp_of(message), self._queues[side], self._queues["right" if side == "left" else "left"]
+        elapsed = stamp - self._latest.get(side, stamp)
+        if elapsed < 0:  # a looping bag or a restarted clock
+            own.clear()
+        elif elapsed > 0:
+            self._periods.append(elapsed)
+        self._latest[side] = stamp
+
+        partner = min(reversed(others), key=lambda other: abs(other.stamp - stamp), default=None)
+        if partner is None or abs(partner.stamp - stamp) > self._tolerance():
+            if partner is not None:
+                self.closest_miss_seconds = min(
+                    self.closest_miss_seconds or float("inf"), abs(partner.stamp - stamp) / NANOSECONDS
+                )
+            own.append(Waiting(stamp, message))
+            return None
+        own.clear()
+        while others.popleft() is not partner:
+            pass
+        self.closest_miss_seconds = None
+        return (message, partner.message) if side == "left" else (partner.message, message)
+
+    def _tolerance(self) -> int:
+        if not self._approximate:
+            return 0
+        if not self._periods:
+            return self._limit or FIRST_FRAME_TOLERANCE
+        within_frame = (min(self._periods) - 1) // 2
+        return min(within_frame, self._limit or within_frame)

@@ -1,0 +1,1 @@
+"""Scenes, losses, the trainer and export. Needs torch."""

@@ -1,0 +1,138 @@
+"""A network as ONNX graphs, in each precision."""
+
+import copy
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.runtime.privacy import block_analytics
+
+block_analytics()
+
+import nncf  # noqa: E402
+import onnxruntime  # noqa: E402
+
+OPSET = 18
+# Only convolutions gain from 8 bits. Whatever carries disparities or probabilities must not lose them.
+FLOAT_OPERATORS = [
+    "MatMul",
+    "Softmax",
+    "ReduceSum",
+    "ReduceMax",
+    "ReduceMean",
+    "Div",
+    "Sub",
+    "Pow",
+    "Sqrt",
+    "Reciprocal",
+]
+FLOAT_OPERATORS += ["GreaterOrEqual", "LessOrEqual", "Mul", "Add", "Resize"]
+
+
+class _Graph(nn.Module):
+    """Takes the range as the length of a third input, unless it is fixed."""
+
+    def __init__(self, network: StereoNetwork, fixed_range: int | None) -> None:
+        super().__init__()
+        self.network, self._fixed_range = network, fixed_range
+
+    def forward(self, left: Tensor, right: Tensor, *levels: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network(left, right, self._fixed_range or levels[0].shape[0])
+
+
+def trace(network: StereoNetwork, fixed_range: int | None, half: bool = False) -> onnx.ModelProto:
+    """A graph for every image size. With `half`, convolutions run in FP16 and the read-out stays in FP32."""
+    network, stride = _folded(network), network.input_format.stride
+    if half:
+        kept = {layer: copy.deepcopy(layer.state_dict()) for layer in network.float_layers()}
+        network.half()
+        for layer, state in kept.items():
+            layer.float().load_state_dict(state)
+    height, width, levels = (stride * torch.export.Dim(name, min=1, max=4096) for name in ("rows", "columns", "levels"))
+    image = torch.zeros(1, 5 * stride, 11 * stride, network.input_format.channels, dtype=torch.uint8)
+    inputs, shapes = (image, image.clone()), ({1: height, 2: width}, {1: height, 2: width})
+    with _quiet():
+        program = torch.onnx.export(
+            _Graph(network, fixed_range).eval(),
+            inputs if fixed_range else (*inputs, torch.zeros(7 * stride)),
+            dynamic_shapes=shapes if fixed_range else (*shapes, ({0: levels},)),
+            input_names=["left", "right"] if fixed_range else ["left", "right", "range"],
+            output_names=["disparity", "confidence"],
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    graph = program.model_proto
+    # The exporter's notes hold stack traces, with the paths of the machine that it ran on.
+    for part in (
+        graph,
+        graph.graph,
+        *graph.graph.node,
+        *graph.graph.input,
+        *graph.graph.output,
+        *graph.graph.initializer,
+    ):
+        del part.metadata_props[:]
+    del graph.graph.value_info[:]
+    return graph
+
+
+def quantise(graph: onnx.ModelProto, network: StereoNetwork, feeds: list[dict[str, np.ndarray]]) -> onnx.ModelProto:
+    """The FP32 graph with INT8 convolutions, calibrated on `feeds`."""
+    kept = {
+        id(weight) for layer in network.float_layers() + network.unquantised_layers() for weight in layer.parameters()
+    }
+    allowed = {f"network.{name}" for name, weight in network.named_parameters() if id(weight) not in kept}
+    in_float = [node.name for node in graph.graph.node if node.op_type == "Conv" and node.input[1] not in allowed]
+    with _quiet():
+        return nncf.quantize(
+            graph,
+            nncf.Dataset(feeds),
+            subset_size=len(feeds),
+            preset=nncf.QuantizationPreset.MIXED,
+            ignored_scope=nncf.IgnoredScope(names=in_float, types=FLOAT_OPERATORS, validate=False),
+            # 7-bit weights: without VNNI, sums of two 8-bit products saturate.
+            advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
+        )
+
+
+def run_graph(graph: onnx.ModelProto, feeds: list[dict[str, np.ndarray]]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Disparity and confidence for each feed, from ONNX Runtime."""
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    return [(disparity[0], confidence[0]) for disparity, confidence in (session.run(None, feed) for feed in feeds)]
+
+
+def _folded(network: StereoNetwork) -> StereoNetwork:
+    """A copy with each batch norm folded into its convolution, while both are still in FP32."""
+    network = copy.deepcopy(network).eval()
+    for block in network.modules():
+        if (
+            isinstance(block, nn.Sequential)
+            and len(block) > 1
+            and isinstance(block[1], nn.BatchNorm2d | nn.BatchNorm3d)
+        ):
+            block[0] = fuse_conv_bn_eval(block[0], block[1], transpose=isinstance(block[0], nn.ConvTranspose3d))
+            block[1] = nn.Identity()
+    return network
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Both libraries narrate their internals, which users can do nothing about."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

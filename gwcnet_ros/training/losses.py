@@ -1,0 +1,71 @@
+"""The loss of each network."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.paper import GwcNet
+from gwcnet_ros.network.readout import CELL
+from gwcnet_ros.training.batches import Batch
+
+PAPER_HEAD_WEIGHTS = (0.5, 0.5, 0.7, 1.0)
+TRUSTED_ERROR = 2.0  # confidence is the chance of being this close, in pixels
+THIN_WIDTH = 13
+CELL_CENTRE = [5, 6, 9, 10]  # the middle four of a cell's 16 pixels
+
+
+def loss_for(network: StereoNetwork) -> Callable[[list[Tensor], Batch], Tensor]:
+    return paper_loss if isinstance(network, GwcNet) else realtime_loss
+
+
+def paper_loss(heads: list[Tensor], batch: Batch) -> Tensor:
+    truth = batch.disparity
+    mask = (truth > 0) & (truth < batch.disparity_range)
+    errors = (F.smooth_l1_loss(head[mask], truth[mask], reduction="sum") for head in heads)
+    total = torch.stack([weight * error for weight, error in zip(PAPER_HEAD_WEIGHTS, errors, strict=True)]).sum()
+    return total / mask.sum().clamp(min=1)
+
+
+def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
+    disparity, trust, logits, level = outputs
+    truth, top = batch.disparity, batch.disparity_range - CELL
+    labelled = (truth >= 0) & (truth <= top + 0.5)
+    weight = labelled * (1 + 1.5 * _thin_foreground(truth))
+    error = (disparity - truth).abs()
+
+    true_level, cell_weight = _cell_centres(truth.clamp(0, top - 0.01) / CELL), _cell_centres(weight)
+    log_chance, below = logits.log_softmax(3), true_level.long()
+    likelihood = torch.lerp(log_chance.gather(3, below), log_chance.gather(3, below + 1), true_level - below)
+    cell_error = CELL * (level.unsqueeze(3) - true_level).abs()
+
+    right = (error < TRUSTED_ERROR) & batch.seen & labelled
+    return (
+        _mean(_robust(error), weight)
+        + _mean(0.4 * _robust(cell_error) - 0.7 * likelihood, cell_weight)
+        + 0.7 * F.binary_cross_entropy_with_logits(trust, right.float())
+    )
+
+
+def _robust(error: Tensor) -> Tensor:
+    """Steep near zero, for sub-pixel accuracy; flat far out, so that picking one surface beats averaging two."""
+    return 0.8 * (2 * error).log1p()
+
+
+def _thin_foreground(truth: Tensor) -> Tensor:
+    """Poles and legs: few pixels, but what a robot must not miss."""
+
+    def widen(values: Tensor) -> Tensor:
+        return F.max_pool1d(values, THIN_WIDTH, 1, THIN_WIDTH // 2)
+
+    return truth - widen(-widen(-truth)) > 3
+
+
+def _cell_centres(pixels: Tensor) -> Tensor:
+    return F.pixel_unshuffle(pixels.unsqueeze(1), CELL)[:, CELL_CENTRE].permute(0, 2, 3, 1)
+
+
+def _mean(values: Tensor, weight: Tensor) -> Tensor:
+    return (values * weight).sum() / weight.sum().clamp(min=1)

@@ -1,0 +1,84 @@
+"""Turns a random layout into a labelled pair."""
+
+import numpy as np
+from numpy.random import Generator
+
+from gwcnet_ros.training.samples import Sample
+from gwcnet_ros.training.scenes import camera, textures
+from gwcnet_ros.training.scenes.layout import Layout
+from gwcnet_ros.training.scenes.render import Light, View, cast, render
+from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
+
+LAYOUT_SHARES = {Layout.room: 0.6, Layout.street: 0.28, Layout.wall: 0.12}
+LAMP_SHRINK = 3  # a coarse shadow map is cheap, and gives soft shadows
+
+
+class SceneGenerator:
+    """Draws pairs. A pair depends only on the generator's seed and on the `rng` passed in."""
+
+    def __init__(self, seed: int = 0, texture_copies: int = 5) -> None:
+        self._bank = TextureBank(seed, texture_copies)
+
+    def __call__(self, rng: Generator, height: int, width: int, disparity_range: int, faults: bool = True) -> Sample:
+        layout = Layout(rng, self._bank, height, width)
+        list(LAYOUT_SHARES)[rng.choice(len(LAYOUT_SHARES), p=list(LAYOUT_SHARES.values()))](layout, disparity_range)
+        if faults and rng.random() < 0.08:
+            layout.intruder(disparity_range)
+        sample = self._photograph(rng, layout)
+        for fault, share in camera.FAULT_SHARES.items():
+            if faults and rng.random() < share:
+                fault(rng, sample)
+        return sample
+
+    def _photograph(self, rng: Generator, layout: Layout) -> Sample:
+        solids, bank, size = layout.solids, self._bank, (layout.height, layout.width)
+        misalignment = rng.choice([0.12, 0.7], p=[0.7, 0.3])
+        roll = rng.normal(0, misalignment / layout.width)
+        cy = layout.view.cy + rng.normal(0, misalignment) + roll * layout.width / 2
+        views = [layout.view, layout.view._replace(x=1.0, cy=cy, roll=roll)]
+        light = self._light(rng, layout.view)
+        lights = [light, self._relight(rng, light) if rng.random() < 0.12 else light]
+        lamp_size = [side // LAMP_SHRINK + 1 if light.shadow else 1 for side in size]
+        lamp = cast(solids, bank.masks, light.lamp, *lamp_size)
+        rendered = [
+            render(solids, bank.masks, bank.pyramids, *pair, lamp, size) for pair in zip(views, lights, strict=True)
+        ]
+
+        disparity, right_disparity = ((layout.view.focal / depth).astype(np.float32) for _, depth in rendered)
+        seen = (np.arange(layout.width) >= disparity) & (camera.at_match(right_disparity, disparity) < disparity + 1.2)
+        if layout.has_sky:  # or a blank view would read as "certainly far away"
+            seen &= disparity > 0.1
+        left, right = camera.expose(rng, [radiance for radiance, _ in rendered])
+        return Sample(left, right, disparity, seen)
+
+    def _light(self, rng: Generator, view: View) -> Light:
+        lamp = View(rng.normal(0.5, 0.6), rng.normal(-0.3, 0.5), *(value / LAMP_SHRINK for value in view[2:5]))
+        kind = rng.random()
+        if kind < 0.08:  # an infrared projector
+            lamp = lamp._replace(x=rng.uniform(0.2, 0.8), y=0.0)
+            pattern = (
+                self._bank.pick(rng, textures.dots),
+                LAMP_SHRINK * rng.uniform(0.5, 1),
+                log_uniform(rng, 0.05, 0.6),
+            )
+        elif kind < 0.22:  # dappled sunlight
+            pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.3, 1.5), rng.uniform(0.15, 0.6))
+        else:  # uneven light
+            pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.02, 0.1), rng.uniform(0, 0.3))
+        shadow = rng.uniform(0.15, 0.75) if rng.random() < 0.5 else 0.0
+        reflection = self._bank.pick(rng, textures.photograph)
+        return Light(_direction(rng), rng.uniform(0.25, 1), lamp, shadow, *pattern, reflection)
+
+    def _relight(self, rng: Generator, light: Light) -> Light:
+        """The light changed between the two exposures."""
+        return light._replace(
+            direction=_direction(rng),
+            shadow=light.shadow * rng.random(),
+            pattern_strength=light.pattern_strength * rng.random(),
+        )
+
+
+def _direction(rng: Generator) -> tuple[float, float, float]:
+    direction = rng.normal([0, -0.7, -0.7], 0.6)
+    x, y, z = direction / np.linalg.norm(direction)
+    return x, y, z

@@ -1,0 +1,38 @@
+"""Serves both pip and colcon. Metadata stays here because colcon cannot read all of pyproject's."""
+
+from glob import glob
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "gwcnet_ros"
+MANIFEST = ElementTree.parse(Path(__file__).with_name("package.xml"))
+
+CPU = ["openvino>=2025.4"]
+# On a robot these come from the system, and pip must not replace them.
+DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "PyYAML", "tqdm"]
+ROS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-sensor-msgs", "ros-jazzy-stereo-msgs", "ros-jazzy-diagnostic-msgs"]
+TRAIN = [*DESKTOP, "torch>=2.9", "numba", "onnx", "onnxscript", "onnxruntime", "nncf"]
+CHECKS = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "models/*/*", "ros/*.xml", "training/recipes/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*.*")),
+        (f"lib/{NAME}", glob("scripts/*")),
+    ],
+    install_requires=["numpy"],
+    extras_require={"cpu": CPU, "desktop": DESKTOP, "ros": DESKTOP + ROS, "train": TRAIN, "test": TRAIN + CHECKS},
+    entry_points={"console_scripts": [f"gwcnet = {NAME}.cli.main:main"]},
+    zip_safe=False,
+)
