@@ -1,0 +1,47 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rigs import header
+
+from gwcnet_ros.streams.pairing import Pairer
+
+
+def pairs(pairer, arrivals):
+    """Feeds (side, seconds, label) and returns the labels of each pair."""
+    found = (
+        pairer.add(side, SimpleNamespace(header=header(seconds), label=label)) for side, seconds, label in arrivals
+    )
+    return [(left.label, right.label) for left, right in filter(None, found)]
+
+
+def frames(count, skew=0.0, start=100.0, lap=0):
+    return [
+        (side, start + i / 10 + late, (lap, i)) for i in range(count) for side, late in (("left", 0), ("right", skew))
+    ]
+
+
+def test_exact_pairing_refuses_skew_and_measures_it():
+    pairer = Pairer(False, 0, 5)
+    assert pairs(pairer, frames(5, skew=0.003)) == []
+    assert pairer.closest_miss_seconds == pytest.approx(0.003)
+
+
+@given(st.sets(st.integers(2, 39)), st.floats(-0.004, 0.004), st.sampled_from([0, 0.01, 5.0]))
+def test_a_dropped_frame_is_never_replaced_by_its_neighbour(dropped, skew, tolerance):
+    arrivals = [arrival for index, arrival in enumerate(frames(20, skew)) if index not in dropped]
+    whole = [(0, i) for i in range(20) if not {2 * i, 2 * i + 1} & dropped]
+    assert pairs(Pairer(True, tolerance, 5), arrivals) == [(label, label) for label in whole]
+
+
+def test_one_camera_may_run_ahead_by_the_queue_size():
+    assert len(pairs(Pairer(False, 0, 5), sorted(frames(5)))) == 5
+
+
+@given(st.integers(1, 4), st.sets(st.integers(0, 7)), st.booleans())
+def test_no_pair_mixes_the_laps_of_a_looping_bag(length, dropped, approximate):
+    first = [arrival for index, arrival in enumerate(frames(length + 1)) if index not in dropped]
+    found = pairs(Pairer(approximate, 0, 5), [*first, *frames(length + 1, lap=1)])
+    assert all(left == right for left, right in found)
+    assert found[-1] == ((1, length), (1, length))

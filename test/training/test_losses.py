@@ -1,0 +1,39 @@
+import pytest
+import torch
+
+from gwcnet_ros.training.batches import Batch
+from gwcnet_ros.training.losses import paper_loss, realtime_loss
+
+
+def labels(truth, seen=True):
+    return Batch(None, None, truth, torch.full(truth.shape, seen), 32)
+
+
+def outputs(disparity, trust):
+    logits = torch.full((1, 2, 2, 8), -30.0)
+    logits[..., int(disparity) // 4] = 0
+    return [
+        torch.full((1, 8, 8), disparity),
+        torch.full((1, 8, 8), trust),
+        logits,
+        torch.full((1, 2, 2), disparity / 4),
+    ]
+
+
+def test_paper_loss_weighs_heads_and_ignores_pixels_outside_the_range():
+    truth = torch.tensor([[[0.0, 10, 10, 32]]])
+    heads = [truth + error for error in (0.5, 2, 0, 4)]
+    assert paper_loss(heads, labels(truth)).item() == pytest.approx(0.5 * 0.125 + 0.5 * 1.5 + 3.5)
+
+
+def test_a_batch_without_labels_costs_nothing():
+    truth = torch.full((1, 8, 8), -1.0)
+    assert paper_loss([truth + 5] * 4, labels(truth)).item() == 0
+    assert realtime_loss(outputs(8.0, -30.0), labels(truth)).item() == pytest.approx(0, abs=1e-6)
+
+
+def test_realtime_loss_rewards_confidence_only_where_right_and_seen():
+    truth = torch.full((1, 8, 8), 8.0)
+    assert realtime_loss(outputs(8.0, 30.0), labels(truth)).item() == pytest.approx(0, abs=1e-6)
+    assert realtime_loss(outputs(8.0, -30.0), labels(truth, seen=False)).item() == pytest.approx(0, abs=1e-6)
+    assert realtime_loss(outputs(16.0, 30.0), labels(truth)) > realtime_loss(outputs(16.0, -30.0), labels(truth)) > 1
