@@ -32,7 +32,15 @@ setup(
         (f"lib/{NAME}", glob("scripts/*")),
     ],
     install_requires=["numpy"],
-    extras_require={"cpu": CPU, "desktop": DESKTOP, "ros": DESKTOP + ROS, "train": TRAIN, "test": TRAIN + CHECKS},
+    extras_require={
+        "cpu": CPU,
+        "cuda12": ["cuda-bindings>=12.8,<13", "tensorrt-cu12>=10.3; platform_machine == 'x86_64'"],
+        "cuda13": ["cuda-bindings>=13,<14", "tensorrt-cu13; platform_machine == 'x86_64'"],
+        "desktop": DESKTOP,
+        "ros": DESKTOP + ROS,
+        "train": TRAIN,
+        "test": TRAIN + CHECKS,
+    },
     entry_points={"console_scripts": [f"gwcnet = {NAME}.cli.main:main"]},
     zip_safe=False,
 )

@@ -15,3 +15,9 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Clears what killed writers left. Call it only while no other process can be writing."""
+    for draft in path.parent.glob(f".{path.name}.*"):
+        draft.unlink()

@@ -19,3 +19,7 @@ class ModelError(GwcNetError):
 
 class BackendError(GwcNetError):
     """A back end that is not installed, or that failed."""
+
+
+class Interrupted(GwcNetError):
+    """Slow work was stopped on request."""

@@ -99,7 +99,9 @@ class CheckpointSettings(Settings):
 class MatcherSettings(CheckpointSettings):
     model: str = setting("gwcnet-rt", "A shipped model's name, a model folder or a checkpoint.")
     backend: str = setting(
-        "auto", "What runs the model. `auto` takes the first that works.", choices=("auto", "openvino", "torch")
+        "auto",
+        "What runs the model. `auto` takes the first that works.",
+        choices=("auto", "tensorrt", "openvino", "torch"),
     )
     disparity_range: int = setting(
         192,
@@ -111,6 +113,7 @@ class MatcherSettings(CheckpointSettings):
     precision: str = setting(
         "auto", "`auto` takes the back end's fastest precision that the model has.", choices=("auto", "fp32")
     )
+    engine_cache: str = setting("", "Folder for TensorRT engines; empty means ~/.cache/gwcnet_ros.")
     min_confidence: float = setting(0.7, "Pixels with less confidence are invalid.", low=0.0, high=1.0, live=True)
     max_disparity_step: float = setting(
         2.0,

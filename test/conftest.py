@@ -1,5 +1,6 @@
 import logging
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -39,3 +40,15 @@ def restore_logging():
     yield
     logger = logging.getLogger("gwcnet_ros")
     logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture
+def trt(monkeypatch, tmp_path):
+    """Installs a fake TensorRT and CUDA, with an empty engine cache."""
+    import fake_gpu
+
+    modules = fake_gpu.as_modules()
+    for name, module in modules.items():
+        monkeypatch.setitem(sys.modules, name, module)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return modules["tensorrt"]

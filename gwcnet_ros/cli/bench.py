@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gwcnet_ros.cli.flags import add_settings, image_size
+from gwcnet_ros.cli.flags import add_settings, given_settings, image_size
 from gwcnet_ros.cli.installing import install_extra
 from gwcnet_ros.settings import MatcherSettings
 
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
     from gwcnet_ros.stereo.files import read_image
 
     left, right = map(read_image, arguments.pair) if arguments.pair else sample_pair()[:2]
-    benchmark = Benchmark(MatcherSettings.pick(arguments))
+    benchmark = Benchmark(given_settings(arguments, MatcherSettings))
     print(f"{processor_name()}, {benchmark.cores} cores; {benchmark.matcher.backend.description}")
     for size in arguments.size:
         medians = benchmark.median_seconds(left, right, size, max(1, arguments.repeats))

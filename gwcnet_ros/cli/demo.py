@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gwcnet_ros.cli.flags import add_settings
+from gwcnet_ros.cli.flags import add_settings, given_settings
 from gwcnet_ros.cli.installing import INSTALL_ROS
 from gwcnet_ros.settings import MatcherSettings, PlayerSettings
 
@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from gwcnet_ros.ros.demo import run_demo
 
-    rate = PlayerSettings.pick(arguments).rate
-    report = run_demo(MatcherSettings.pick(arguments), arguments.out, rate, arguments.seconds)
+    rate = given_settings(arguments, PlayerSettings).rate
+    report = run_demo(given_settings(arguments, MatcherSettings), arguments.out, rate, arguments.seconds)
     score = report.score
     print("Middlebury's Motorcycle through the node, as a subscriber saw it:")
     print(f"  rate     {report.rate:.1f} Hz, of {rate:g} Hz played")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gwcnet_ros.cli.flags import add_settings
+from gwcnet_ros.cli.flags import add_settings, given_settings
 from gwcnet_ros.cli.installing import install_extra
 from gwcnet_ros.settings import MatcherSettings
 
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> None:
     from gwcnet_ros.stereo.matcher import StereoMatcher
 
     dataset = open_dataset(arguments.dataset)
-    comparisons = compare_pairs(StereoMatcher.from_settings(arguments), dataset)
+    comparisons = compare_pairs(StereoMatcher.from_settings(given_settings(arguments, MatcherSettings)), dataset)
     result, metric = (
         overall(list(tqdm(comparisons, total=len(dataset.pairs), disable=None, leave=False))),
         dataset.metric,

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gwcnet_ros.cli.flags import add_settings
+from gwcnet_ros.cli.flags import add_settings, given_settings
 from gwcnet_ros.cli.installing import install_extra
 from gwcnet_ros.settings import ExportSettings
 
@@ -19,5 +19,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from gwcnet_ros.training.export import export_model
 
-    export_model(arguments.checkpoint, arguments.out, ExportSettings.pick(arguments))
+    export_model(arguments.checkpoint, arguments.out, given_settings(arguments, ExportSettings))
     print(f"Wrote {arguments.out}. Run it with model:={arguments.out.resolve()}")

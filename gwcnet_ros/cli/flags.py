@@ -1,20 +1,26 @@
 """Settings as command-line flags."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
+from typing import Any
 
-from gwcnet_ros.settings import Settings
+from gwcnet_ros.settings import Group, Settings
 
 
 def add_settings(parser: ArgumentParser, group: type[Settings]) -> None:
-    """`group.pick(arguments)` reads them back, and checks them."""
     for name, spec in group.specs().items():
         parser.add_argument(
             "--" + name.replace("_", "-"),
-            default=spec.default,
             metavar="|".join(spec.choices) or type(spec.default).__name__.upper(),
             help=f"{spec.help} Default: {spec.default}.".replace("%", "%%"),
         )
+
+
+def given_settings(arguments: Namespace, group: type[Group], stored: Mapping[str, Any] | None = None) -> Group:
+    """The flags, over the `stored` values, over the defaults."""
+    values = dict(stored or {}) | {name: value for name, value in vars(arguments).items() if value is not None}
+    return group(**{name: value for name, value in values.items() if name in group.specs()})
 
 
 def image_size(text: str) -> tuple[int, int]:

@@ -5,12 +5,14 @@ import logging
 import sys
 
 from gwcnet_ros import __version__
-from gwcnet_ros.cli import bench, demo, evaluate, export, node, play, train
+from gwcnet_ros.cli import bench, build, check, demo, evaluate, export, node, play, train
 from gwcnet_ros.errors import GwcNetError
 
 COMMANDS = {
     "node": node,
     "demo": demo,
+    "check": check,
+    "build": build,
     "play": play,
     "eval": evaluate,
     "bench": bench,

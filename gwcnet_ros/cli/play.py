@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gwcnet_ros.cli.flags import add_settings
+from gwcnet_ros.cli.flags import add_settings, given_settings
 from gwcnet_ros.cli.installing import INSTALL_ROS
 from gwcnet_ros.settings import PlayerSettings
 
@@ -17,4 +17,4 @@ def run(arguments: Namespace) -> None:
     from gwcnet_ros.ros.player import sample_player
     from gwcnet_ros.ros.process import spin_until_signalled
 
-    spin_until_signalled(lambda: sample_player(PlayerSettings.pick(arguments).rate), arguments.ros_arguments)
+    spin_until_signalled(lambda: sample_player(given_settings(arguments, PlayerSettings).rate), arguments.ros_arguments)

@@ -8,7 +8,6 @@ from gwcnet_ros.network.blocks import as_input_of, conv_bn, conv_bn_relu, separa
 
 CELL = 4
 WINDOW = 5  # levels read around the best one
-# Rows and columns to the cells whose level a cell may adopt. Occlusions belong to the surface on their left.
 NEIGHBOURS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 
 
@@ -27,21 +26,24 @@ class Refiner(nn.Module):
         batch, height, width, levels = logits.shape
         # Two reductions are several times faster than ArgMax on a CPU.
         relative = logits - logits.amax(3, keepdim=True).detach()
-        ladder = torch.arange(levels, dtype=logits.dtype, device=logits.device)
+        ladder = torch.arange(levels, device=logits.device).to(logits.dtype)
         best = ((relative >= 0) * ladder).amax(3).unsqueeze(1)
         around = torch.arange(-(WINDOW // 2), WINDOW // 2 + 1, dtype=logits.dtype, device=logits.device).view(-1, 1, 1)
         # A flat index exports as Gather, which is several times faster than GatherElements.
         cells = torch.arange(batch * height * width, device=logits.device).view(batch, 1, height, width)
-        index = (best + around).clamp(0, levels - 1).long() + cells * levels
+        wanted = best + around
+        nearest = wanted.clamp(0, levels - 1)
+        index, inside = nearest.long() + cells * levels, 1 - (wanted - nearest).abs().clamp(max=1)
 
         odds = relative.exp()
-        chance = _take(odds, index) / odds.sum(3).unsqueeze(1)
+        chance = _take(odds, index) * inside / odds.sum(3).unsqueeze(1)
         peak = chance[:, 1:4].sum(1, keepdim=True)
         fraction = (chance[:, 3:4] - chance[:, 1:2]) / peak
         level = best + fraction
 
         steps = (_neighbours(level) - level).clamp(-2, 2)
-        hints = torch.cat([_take(similarity, index), *(hint.detach() for hint in (chance, peak, fraction, steps))], 1)
+        likeness = _take(similarity, index) * inside
+        hints = torch.cat([likeness, *(hint.detach() for hint in (chance, peak, fraction, steps))], 1)
         hidden = self.body(F.relu(self.hints(as_input_of(self.hints, hints)) + self.guide(guide)))
         return level + self.offset(hidden).float() / CELL, hidden
 

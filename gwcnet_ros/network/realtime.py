@@ -132,7 +132,8 @@ class RealtimeGwcNet(StereoNetwork):
 
     def _correlate(self, features: Tensor, levels: int) -> Tensor:
         """Cosine similarity in each group."""
-        descriptors = self.describe(features).permute(0, 2, 3, 1).unflatten(3, (self.config.groups, -1))
-        descriptors = descriptors * torch.rsqrt(descriptors.square().sum(4, keepdim=True) + 1e-4)
-        left, right = descriptors.permute(0, 3, 1, 2, 4).chunk(2)
+        # In FP32, because the squares could overflow FP16.
+        descriptors = self.describe(features).float().permute(0, 2, 3, 1).unflatten(3, (self.config.groups, -1))
+        descriptors = descriptors * torch.rsqrt((descriptors * descriptors).sum(4, keepdim=True) + 1e-4)
+        left, right = descriptors.to(features.dtype).permute(0, 3, 1, 2, 4).chunk(2)
         return groupwise_correlation(left, right, levels, block=8)

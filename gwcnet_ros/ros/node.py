@@ -88,6 +88,8 @@ class StereoNode(LifecycleNode):
             self.worker_stuck, self._session = not self._session.close(), None
 
     def _release(self) -> None:
+        if self._stream:
+            self._stream.pipeline.matcher.backend.interrupt()
         self._end_session()
         if self._stream:
             self._stream.pipeline.matcher.close()

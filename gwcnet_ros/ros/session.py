@@ -11,9 +11,10 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.ros.conversion import to_ros
 from gwcnet_ros.ros.inputs import Inputs
 from gwcnet_ros.ros.worker import NewestWins
+from gwcnet_ros.runtime.backend import Backend
 from gwcnet_ros.streams.stream import ImagePair, StereoStream
 
-STOP_PATIENCE_SECONDS = 1.0
+STOP_PATIENCE_SECONDS = 0.7
 SLOW_PAIR_SECONDS = 3.0
 
 
@@ -59,19 +60,21 @@ class Session:
             "skipped pairs": str(self.worker.skipped),
             "subscribed outputs": ", ".join(self._wanted()) or "none, so no pair is matched",
         }
+        if backend.activity:
+            figures["engine build"] = backend.progress
         if tally.latencies and self._valid is not None:
             figures["latency (ms)"] = f"{1e3 * np.median(tally.latencies):.0f}"
             figures["valid pixels (%)"] = f"{100 * self._valid.mean():.0f}"
         errors = self._inputs.silence() or list(tally.errors | dict.fromkeys(self._errors))
-        return errors, [*self._warnings, *self._delay()], figures
+        return errors, [*self._warnings, *backend.warnings, *self._delay(backend)], figures
 
-    def _delay(self) -> list[str]:
-        busy_since = self._busy_since
+    def _delay(self, backend: Backend) -> list[str]:
+        busy_since, activity = self._busy_since, backend.activity
+        if activity:
+            return [activity]
         if busy_since is None or time.monotonic() - busy_since < SLOW_PAIR_SECONDS:
             return []
-        return [
-            f"Waiting for {self._stream.pipeline.matcher.backend.description}, which is slow with this model and size."
-        ]
+        return [f"Waiting for {backend.description}, which is slow with this model and size."]
 
     def _wanted(self) -> list[str]:
         return [topic for topic, publisher in self._publishers.items() if publisher.get_subscription_count()]

@@ -15,6 +15,10 @@ class Backend(ABC):
     input_format: InputFormat
     disparity_range: int
     description: str  # for logs: device and precision
+    uses_gpu = False
+    uncached = False  # the work of `prepare` should have been kept for the next start, and was not
+    warnings: tuple[str, ...] = ()  # standing ones, for as long as it runs
+    activity = progress = ""  # what a slow `prepare` is doing, and how far it has come; other threads read these
 
     @abstractmethod
     def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -25,7 +29,10 @@ class Backend(ABC):
         """Disparity and confidence of the buffers' images, float32 HxW. The next call may overwrite them."""
 
     def close(self) -> None:  # noqa: B027
-        """Frees what garbage collection would not. Another thread may call it to stop a slow `prepare`."""
+        """Frees device memory now, rather than at garbage collection."""
+
+    def interrupt(self) -> None:  # noqa: B027
+        """Makes a slow `prepare` raise Interrupted, now and from then on. Any thread may call it."""
 
     def new_buffers(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         shape = (height, width, self.input_format.channels)

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 from gwcnet_ros.errors import ModelError
 from gwcnet_ros.input_format import InputFormat
+from gwcnet_ros.runtime.selftest import SelfTestScore
 
 MODEL_VERSION = 1
 MANIFEST_NAME = "model.json"
@@ -36,7 +36,7 @@ class ModelFolder:
     input_format: InputFormat
     fixed_range: int | None  # the one range that its graphs search; None if they take any
     hashes: dict[str, str]
-    manifest: dict[str, Any] = field(repr=False)
+    self_test: SelfTestScore  # FP32's, at export
 
     @property
     def weights(self) -> Path:
@@ -48,6 +48,12 @@ class ModelFolder:
 
     def graph(self, precision: str) -> bytes:
         return self._read(graph_name(precision))
+
+    def input_shapes(self, height: int, width: int, disparity_range: int) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
+            ("left", "right"), (1, height, width, self.input_format.channels)
+        )
+        return shapes if self.fixed_range else shapes | {"range": (disparity_range,)}
 
     def range_for(self, wanted: int) -> int:
         """The range that the graphs search when `wanted` is asked for."""
@@ -104,6 +110,7 @@ def _open_folder(path: Path) -> ModelFolder:
             raise ModelError(f"{path} was exported by a newer release; upgrade gwcnet_ros.")
         fill = manifest["input"]["fill"]
         input_format = InputFormat(**manifest["input"] | {"fill": fill and tuple(fill)})
-        return ModelFolder(path, input_format, manifest["disparity_range"], dict(manifest["sha256"]), manifest)
+        self_test = SelfTestScore(**manifest["self_test"])
+        return ModelFolder(path, input_format, manifest["disparity_range"], dict(manifest["sha256"]), self_test)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{manifest_path} is damaged ({error!r}). Copy it again, or redo `gwcnet export`.") from error

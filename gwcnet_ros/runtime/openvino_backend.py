@@ -24,7 +24,7 @@ class OpenVinoBackend(Backend):
         quantised = settings.precision == "auto" and model.has_graph("int8") and platform.machine() == "x86_64"
         precision = "int8" if quantised else "fp32"
         self.description = f"OpenVINO {openvino.get_version().split('-')[0]}, {precision.upper()} on the CPU"
-        self._core, self._graph = openvino.Core(), model.graph(precision)
+        self._core, self._model, self._graph = openvino.Core(), model, model.graph(precision)
         self._options = {
             "INFERENCE_NUM_THREADS": settings.threads,
             "PERFORMANCE_HINT": "LATENCY",
@@ -37,19 +37,16 @@ class OpenVinoBackend(Backend):
 
     def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         if self._buffers[0].shape[:2] != (height, width):
-            left, right = buffers = self.new_buffers(height, width)
-            feed = {"left": left[None], "right": right[None], "range": np.zeros(self.disparity_range, np.float32)}
             try:
                 graph = self._core.read_model(self._graph)
-                names = [port.any_name for port in graph.inputs]
                 # Fixed shapes let OpenVINO fold the index arithmetic into constants.
-                graph.reshape({name: feed[name].shape for name in names})
-                request = self._core.compile_model(graph, "CPU", self._options).create_infer_request()
+                graph.reshape(self._model.input_shapes(height, width, self.disparity_range))
+                self._request = self._core.compile_model(graph, "CPU", self._options).create_infer_request()
             except RuntimeError as error:
                 raise BackendError(f"OpenVINO cannot compile the model for {width}x{height}: {error}") from error
-            for name in names:
-                request.set_tensor(name, openvino.Tensor(feed[name], shared_memory=True))
-            self._request, self._buffers, self._feed = request, buffers, feed
+            self._buffers = self.new_buffers(height, width)
+            for name, buffer in zip(("left", "right"), self._buffers, strict=True):
+                self._request.set_tensor(name, openvino.Tensor(buffer[None], shared_memory=True))
         return self._buffers
 
     def run(self) -> tuple[np.ndarray, np.ndarray]:

@@ -2,55 +2,77 @@
 
 import logging
 import shlex
+from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
 from gwcnet_ros.errors import BackendError
 from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.installing import has_nvidia_gpu, pip_install, tensorrt_remedy
 from gwcnet_ros.runtime.model import BareCheckpoint, Model, open_model
 from gwcnet_ros.settings import MatcherSettings
-
-# Ubuntu 24.04 refuses a plain `pip install`; --no-deps leaves the system's NumPy alone.
-PIP_ON_A_ROBOT = "PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --user --no-deps"
 
 log = logging.getLogger(__name__)
 
 
 class Candidate(NamedTuple):
     class_name: str
-    install: str
+    remedy: Callable[[], str]
     needs_graph: bool = True
 
 
 # In the order that `auto` tries them.
 CANDIDATES = {
-    "openvino": Candidate("OpenVinoBackend", f"run `{PIP_ON_A_ROBOT} openvino` (in a venv: `pip install openvino`)"),
-    "torch": Candidate("TorchBackend", "run `pip install torch`", needs_graph=False),
+    "tensorrt": Candidate("TensorRtBackend", tensorrt_remedy),
+    "openvino": Candidate("OpenVinoBackend", lambda: f"Run {pip_install('openvino --no-deps')}"),
+    "torch": Candidate("TorchBackend", lambda: f"Run {pip_install('torch')}", needs_graph=False),
 }
 
 
 def open_backend(settings: MatcherSettings) -> Backend:
-    """The back end that the settings name or, for `auto`, the first that works."""
-    model, obstacles = open_model(settings.model), []
+    """The back end that the settings name or, for `auto`, the first that can start."""
+    model, obstacles = open_model(settings.model), {}
     for name in CANDIDATES if settings.backend == "auto" else [settings.backend]:
         try:
             backend = _open(name, model, settings)
         except BackendError as error:
-            obstacles.append(str(error))
+            obstacles[name] = str(error)
             continue
-        why = " ".join(obstacles) or ("It is the first choice." if settings.backend == "auto" else "It was asked for.")
-        log.info("Running %s with %s. %s", settings.model, backend.description, why)
+        gpu_unused = "tensorrt" in obstacles and not backend.uses_gpu and has_nvidia_gpu()
+        log.info("Running %s with %s. %s", settings.model, backend.description, _why(settings, model, obstacles))
+        if gpu_unused:
+            backend.warnings = (f"This machine's NVIDIA GPU is not used. {obstacles['tensorrt']}",)
+            log.warning(backend.warnings[0])
         return backend
-    raise BackendError(" ".join(["No back end can run the model.", *obstacles]))
+    preface = ["No back end can run the model."] if settings.backend == "auto" else []
+    raise BackendError(" ".join([*preface, *dict.fromkeys(obstacles.values())]))
 
 
 def _open(name: str, model: Model, settings: MatcherSettings) -> Backend:
     candidate = CANDIDATES[name]
     if candidate.needs_graph and isinstance(model, BareCheckpoint):
-        command = shlex.join(["gwcnet", "export", str(model.weights), "--out", model.weights.stem])
-        raise BackendError(f"{name} needs a model folder, not a bare checkpoint: run `{command}`.")
+        raise BackendError(_export_advice(model))
     try:
-        module = import_module(f"gwcnet_ros.runtime.{name}_backend")
-    except ImportError as error:
-        raise BackendError(f"{name} cannot be imported ({error}): {candidate.install}.") from error
-    return getattr(module, candidate.class_name)(model, settings)
+        return getattr(import_module(f"gwcnet_ros.runtime.{name}_backend"), candidate.class_name)(model, settings)
+    except (
+        ImportError,
+        OSError,
+        RuntimeError,
+        BackendError,
+    ) as error:  # a missing shared library can raise any of these
+        raise BackendError(f"{name} cannot start: {error}. {candidate.remedy()}.") from error
+
+
+def _why(settings: MatcherSettings, model: Model, obstacles: dict[str, str]) -> str:
+    if isinstance(model, BareCheckpoint):
+        return _export_advice(model)
+    if settings.backend != "auto":
+        return "It was asked for."
+    if "tensorrt" in obstacles and not has_nvidia_gpu():
+        obstacles = obstacles | {"tensorrt": "There is no NVIDIA GPU."}
+    return " ".join(obstacles.values()) or "It is the first choice."
+
+
+def _export_advice(model: BareCheckpoint) -> str:
+    command = shlex.join(["gwcnet", "export", str(model.weights), "--out", model.weights.stem])
+    return f"Only torch runs a bare checkpoint; `{command}` makes it fast."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gwcnet_ros.errors import BackendError
 from gwcnet_ros.runtime.backend import Backend
 
 MARGIN = 8  # pixels near an edge in depth or of the image are not judged
@@ -45,12 +46,17 @@ def drawn_pair(height: int, width: int, disparity_range: int) -> tuple[np.ndarra
     return texture[:, :width], texture[rows, columns + shifts], np.where(judged, shifts, np.nan)
 
 
-def self_test(backend: Backend, height: int, width: int) -> SelfTestScore:
-    """The size is a padded one."""
+def self_test(backend: Backend, height: int, width: int, reference: SelfTestScore) -> SelfTestScore:
+    """Raises BackendError unless the back end passes, at a padded size."""
     left, right, truth = drawn_pair(height, width, backend.disparity_range)
     for buffer, image in zip(backend.prepare(height, width), (left, right), strict=True):
         buffer[:] = image[..., None]
-    return score_outputs(*backend.run(), truth)
+    disparity, confidence = backend.run()
+    score = score_outputs(disparity, confidence, truth)
+    disparity[:] = np.nan  # or a later run that wrote nothing would pass on this one's result
+    if not score.passes(reference):
+        raise BackendError(f"it failed the self-test with {score}, where FP32 had {reference}")
+    return score
 
 
 def score_outputs(disparity: np.ndarray, confidence: np.ndarray, truth: np.ndarray) -> SelfTestScore:

@@ -18,7 +18,8 @@ class TorchBackend(Backend):
         self._network = load_checkpoint(model.weights, settings.forced_align_corners).network.to(self._device)
         self.input_format = self._network.input_format
         self.disparity_range = self.input_format.round_up(settings.disparity_range)
-        where = torch.cuda.get_device_name() if self._device.type == "cuda" else "the CPU"
+        self.uses_gpu = self._device.type == "cuda"
+        where = torch.cuda.get_device_name() if self.uses_gpu else "the CPU"
         self.description = f"PyTorch {torch.__version__}, FP32 on {where}"
         self._threads = settings.threads
 

@@ -11,10 +11,11 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.runtime.selection import open_backend
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.filters import valid_pixels
-from gwcnet_ros.stereo.images import checked_pair, pad_into
+from gwcnet_ros.stereo.images import check_size, checked_pair, pad_into
 
 # Apart from the cost volume, a model needs about as much memory as this many more disparities would.
 RANGE_OVERHEAD = 64
+CLOSE_PATIENCE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,16 @@ class StereoMatcher:
 
     def prepare(self, height: int, width: int) -> None:
         """Does the one-off work for an image size now, instead of in the first call."""
+        check_size(height, width)
         with self._lock:
             self._prepare(height, width)
 
     def close(self) -> None:
-        self.backend.close()
+        """Stops an engine build in another thread, and frees the GPU's memory unless a call is still using it."""
+        self.backend.interrupt()
+        if self._lock.acquire(timeout=CLOSE_PATIENCE_SECONDS):
+            self.backend.close()
+            self._lock.release()
 
     def _prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         wanted = self.backend.input_format

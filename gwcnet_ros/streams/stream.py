@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.settings import StreamSettings
-from gwcnet_ros.stereo.images import check_size
 from gwcnet_ros.stereo.pipeline import StereoFrame, StereoPipeline
 from gwcnet_ros.stereo.rig import Camera, StereoRig
 from gwcnet_ros.streams.decoding import decode_image
@@ -55,7 +54,6 @@ class StereoStream:
 
     def prepare(self, pair: ImagePair) -> None:
         """Does the one-off work for this pair's size."""
-        check_size(pair.left.height, pair.left.width)
         self.pipeline.matcher.prepare(pair.left.height, pair.left.width)
 
     def process(self, pair: ImagePair, topics: Collection[str]) -> Outcome:

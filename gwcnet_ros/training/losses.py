@@ -13,7 +13,9 @@ from gwcnet_ros.training.batches import Batch
 
 PAPER_HEAD_WEIGHTS = (0.5, 0.5, 0.7, 1.0)
 TRUSTED_ERROR = 2.0  # confidence is the chance of being this close, in pixels
-THIN_WIDTH = 13
+THIN_WIDTH, THIN_EMPHASIS = 17, 5
+# Below this mean grey level a false match costs more, because so many pixels are near the threshold.
+DIM_LEVEL, MAX_DIM_CAUTION = 60, 4
 CELL_CENTRE = [5, 6, 9, 10]  # the middle four of a cell's 16 pixels
 
 
@@ -33,7 +35,8 @@ def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     disparity, trust, logits, level = outputs
     truth, top = batch.disparity, batch.disparity_range - CELL
     labelled = (truth >= 0) & (truth <= top + 0.5)
-    weight = labelled * (1 + 1.5 * _thin_foreground(truth))
+    emphasis = 1 + THIN_EMPHASIS * _thin_foreground(truth) * batch.seen
+    weight = labelled * emphasis
     error = (disparity - truth).abs()
 
     true_level, cell_weight = _cell_centres(truth.clamp(0, top - 0.01) / CELL), _cell_centres(weight)
@@ -42,10 +45,11 @@ def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     cell_error = CELL * (level.unsqueeze(3) - true_level).abs()
 
     right = (error < TRUSTED_ERROR) & batch.seen & labelled
+    caution = (DIM_LEVEL / batch.left.float().mean((1, 2, 3))).clamp(1, MAX_DIM_CAUTION).view(-1, 1, 1)
     return (
         _mean(_robust(error), weight)
         + _mean(0.4 * _robust(cell_error) - 0.7 * likelihood, cell_weight)
-        + 0.7 * F.binary_cross_entropy_with_logits(trust, right.float())
+        + 0.7 * F.binary_cross_entropy_with_logits(trust, right.float(), emphasis * torch.where(right, 1, caution))
     )
 
 
@@ -55,12 +59,12 @@ def _robust(error: Tensor) -> Tensor:
 
 
 def _thin_foreground(truth: Tensor) -> Tensor:
-    """Poles and legs: few pixels, but what a robot must not miss."""
+    """From 0 to 1: how far a pixel stands out as a pole or a leg. They are few, but a robot must not miss them."""
 
     def widen(values: Tensor) -> Tensor:
         return F.max_pool1d(values, THIN_WIDTH, 1, THIN_WIDTH // 2)
 
-    return truth - widen(-widen(-truth)) > 3
+    return ((truth - widen(-widen(-truth)) - 2) / 6).clamp(0, 1)
 
 
 def _cell_centres(pixels: Tensor) -> Tensor:

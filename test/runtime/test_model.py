@@ -51,7 +51,7 @@ def test_a_bad_manifest_is_named(folder, text, cause):
 def test_a_manifest_saved_by_a_windows_editor_still_opens(folder):
     manifest = folder / "model.json"
     manifest.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n"))
-    assert open_model(str(folder)).manifest == open_model("gwcnet-rt").manifest
+    assert vars(open_model(str(folder))) == vars(open_model("gwcnet-rt")) | {"path": folder}
 
 
 def test_a_graph_of_one_range_serves_smaller_ones_and_refuses_larger(folder):

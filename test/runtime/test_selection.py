@@ -28,7 +28,7 @@ def test_auto_goes_on_to_torch_and_says_why(uninstall, caplog):
     uninstall("tensorrt", "openvino")
     with caplog.at_level(logging.INFO, "gwcnet_ros"):
         assert StereoMatcher().backend.name == "torch"
-    assert "openvino cannot be imported" in caplog.text
+    assert "openvino cannot start" in caplog.text
 
 
 def test_a_named_back_end_never_falls_back(uninstall):

@@ -6,7 +6,7 @@ from gwcnet_ros.training.losses import paper_loss, realtime_loss
 
 
 def labels(truth, seen=True):
-    return Batch(None, None, truth, torch.full(truth.shape, seen), 32)
+    return Batch(torch.full((*truth.shape, 1), 128), None, truth, torch.full(truth.shape, seen), 32)
 
 
 def outputs(disparity, trust):

@@ -12,8 +12,8 @@ def expose(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
     """uint8 images, with exposure, blur, noise and compression that partly differ between the views."""
     gain = log_uniform(rng, 0.6, 1.6) * (0.38 / (radiances[0].mean() + 1e-3)) ** 0.7
     gamma, blur = log_uniform(rng, 0.6, 1.3), log_uniform(rng, 0.25, 0.95)
-    mismatch, noise = log_uniform(rng, 0.005, 0.25), log_uniform(rng, 0.3, 4)
-    full_scale = 255 * (log_uniform(rng, 0.05, 0.5) if rng.random() < 0.15 else 1)
+    mismatch, noise = log_uniform(rng, 0.005, 0.25), log_uniform(rng, 0.2, 4)
+    full_scale = 255 * (log_uniform(rng, 0.07, 0.5) if rng.random() < 0.12 else 1)
     sharpening = rng.uniform(0.3, 1.2) if rng.random() < 0.25 else 0
     noise_blur = rng.uniform(0.4, 0.8) if rng.random() < 0.4 else 0  # demosaicing and rectifying both smooth noise
     quality = int(rng.integers(55, 96)) if rng.random() < 0.15 else None
@@ -83,9 +83,12 @@ def swap(rng: Generator, sample: Sample) -> None:
 def stripes(rng: Generator, sample: Sample) -> None:
     """A pattern that matches equally well at every period."""
     height, width = sample.left.shape
-    period, sharpness, amplitude = log_uniform(rng, 5, 56), log_uniform(rng, 0.7, 12), log_uniform(rng, 0.03, 0.4)
+    period, sharpness, amplitude = log_uniform(rng, 5, 56), log_uniform(rng, 0.7, 60), log_uniform(rng, 0.03, 0.4)
+    period = round(period) if rng.random() < 0.5 else period
     phase = np.arange(width) + rng.choice([0, 0.5]) * rng.normal() * np.arange(height)[:, None]
-    waves = [np.sin((phase + shift) * 2 * np.pi / period) for shift in (0, rng.uniform(0, period))]
+    waves = [
+        np.sin((phase + shift) * 2 * np.pi / period) for shift in (0, rng.integers(10 * period) / rng.choice([1, 10]))
+    ]
     views = [(0.45 + amplitude * np.tanh(sharpness * wave)).astype(np.float32) for wave in waves]
     sample.left[:], sample.right[:] = expose(rng, views)
     _lose(sample, np.ones_like(sample.seen))
@@ -105,4 +108,4 @@ def at_match(right_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
     return np.take_along_axis(right_map, (np.arange(width) - disparity).round().astype(int).clip(0, width - 1), 1)
 
 
-FAULT_SHARES = {black_border: 0.04, glare: 0.06, blind: 0.02, swap: 0.008, stripes: 0.012}
+FAULT_SHARES = {black_border: 0.04, glare: 0.06, blind: 0.02, swap: 0.008, stripes: 0.016}

@@ -9,7 +9,7 @@ from gwcnet_ros.training.scenes.layout import Layout
 from gwcnet_ros.training.scenes.render import Light, View, cast, render
 from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
-LAYOUT_SHARES = {Layout.room: 0.6, Layout.street: 0.28, Layout.wall: 0.12}
+LAYOUT_SHARES = {Layout.room: 0.56, Layout.street: 0.25, Layout.wall: 0.19}
 LAMP_SHRINK = 3  # a coarse shadow map is cheap, and gives soft shadows
 
 
@@ -24,18 +24,18 @@ class SceneGenerator:
         list(LAYOUT_SHARES)[rng.choice(len(LAYOUT_SHARES), p=list(LAYOUT_SHARES.values()))](layout, disparity_range)
         if faults and rng.random() < 0.08:
             layout.intruder(disparity_range)
-        sample = self._photograph(rng, layout)
+        sample = self._photograph(rng, layout, *_rig(rng, disparity_range))
         for fault, share in camera.FAULT_SHARES.items():
             if faults and rng.random() < share:
                 fault(rng, sample)
         return sample
 
-    def _photograph(self, rng: Generator, layout: Layout) -> Sample:
+    def _photograph(self, rng: Generator, layout: Layout, baseline: float, offset: float) -> Sample:
         solids, bank, size = layout.solids, self._bank, (layout.height, layout.width)
         misalignment = rng.choice([0.12, 0.7], p=[0.7, 0.3])
         roll = rng.normal(0, misalignment / layout.width)
         cy = layout.view.cy + rng.normal(0, misalignment) + roll * layout.width / 2
-        views = [layout.view, layout.view._replace(x=1.0, cy=cy, roll=roll)]
+        views = [layout.view, layout.view._replace(x=baseline, cx=layout.view.cx - offset, cy=cy, roll=roll)]
         light = self._light(rng, layout.view)
         lights = [light, self._relight(rng, light) if rng.random() < 0.12 else light]
         lamp_size = [side // LAMP_SHRINK + 1 if light.shadow else 1 for side in size]
@@ -44,10 +44,11 @@ class SceneGenerator:
             render(solids, bank.masks, bank.pyramids, *pair, lamp, size) for pair in zip(views, lights, strict=True)
         ]
 
-        disparity, right_disparity = ((layout.view.focal / depth).astype(np.float32) for _, depth in rendered)
+        nearness = [(layout.view.focal / depth).astype(np.float32) for _, depth in rendered]
+        disparity, right_disparity = (baseline * view + offset for view in nearness)
         seen = (np.arange(layout.width) >= disparity) & (camera.at_match(right_disparity, disparity) < disparity + 1.2)
         if layout.has_sky:  # or a blank view would read as "certainly far away"
-            seen &= disparity > 0.1
+            seen &= nearness[0] > 0.1
         left, right = camera.expose(rng, [radiance for radiance, _ in rendered])
         return Sample(left, right, disparity, seen)
 
@@ -76,6 +77,16 @@ class SceneGenerator:
             shadow=light.shadow * rng.random(),
             pattern_strength=light.pattern_strength * rng.random(),
         )
+
+
+def _rig(rng: Generator, disparity_range: int) -> tuple[float, float]:
+    """A baseline and a disparity offset. Some squeeze the scene against either end of the range."""
+    if rng.random() < 0.8:
+        return 1.0, 0.0
+    baseline = log_uniform(rng, 0.03, 0.6) if rng.random() < 0.85 else 0.0
+    if rng.random() < 0.7:
+        return baseline, 0.0
+    return baseline / 3, (disparity_range - 4) * (1 - baseline / 3 * rng.uniform(0.4, 1))
 
 
 def _direction(rng: Generator) -> tuple[float, float, float]:

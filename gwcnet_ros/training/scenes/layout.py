@@ -78,17 +78,17 @@ class Layout:
         self._furnish(far + 1, min(max(near, far + 8) * 1.1, limit - 4), log_uniform(rng, 2, 22), grounded=0.85)
 
     def wall(self, limit: int) -> None:
-        """A finely textured plane, alone or behind a few things: where sub-pixel accuracy is learnt."""
+        """A finely textured plane, alone or behind poles: where sub-pixel accuracy and thin things are learnt."""
         rng = self.rng
-        far = max((limit - 4) * rng.uniform(-0.04, 1), SKY_DISPARITY)
-        painter = [textures.grain, textures.grain, textures.dots, textures.clouds, None][rng.integers(5)]
-        material = Material(self.bank.pick(rng, painter), rng.uniform(0.6, 1.1), 0.5, log_uniform(rng, 0.1, 0.6), 0)
+        far = max((limit - 4) * rng.uniform(0, 0.75), SKY_DISPARITY)
+        painter = [textures.grain, textures.dots, textures.clouds, textures.clouds, None][rng.integers(5)]
+        material = Material(self.bank.pick(rng, painter), rng.uniform(0.45, 1.1), 0.5, log_uniform(rng, 0.1, 0.6), 0)
         self._camouflage = material if rng.random() < 0.5 else None
         axes = rotation(*rng.normal(0, 0.3, 2)) if rng.random() < 0.5 and far > 1 else np.eye(3)
         self._add(PLANE, self._point(self.width / 2, self.height / 2, far), axes, material, far)
-        for _ in range(rng.integers(0, 5) if far < limit - 12 else 0):
-            disparity = rng.uniform(far + 3, limit - 4)
-            (self._pole if rng.random() < 0.6 else self._panel)(self._anywhere(disparity), disparity)
+        for _ in range(rng.integers(0, 9) if far < limit - 12 else 0):
+            disparity = rng.uniform(far + 3, min(far + 70, limit - 4))
+            (self._pole if rng.random() < 0.8 else self._panel)(self._anywhere(disparity), disparity)
 
     def intruder(self, limit: int) -> None:
         """Something nearer than the range reaches."""
@@ -124,9 +124,9 @@ class Layout:
 
     def _pole(self, centre: np.ndarray, disparity: float) -> None:
         rng = self.rng
-        radius = log_uniform(rng, 1.3, 9)
+        radius = log_uniform(rng, 1.8, 9)
         axes = rotation(roll=rng.normal(0, 0.03) if rng.random() < 0.65 else rng.uniform(0, pi)) @ self.upright
-        half = [radius, rng.uniform(30, 150), radius]
+        half = [radius, rng.uniform(40, 180), radius * rng.choice([0.05, 1])]
         self._add((BOX, CYLINDER)[rng.integers(2)], centre, axes, self._material(), disparity, half)
 
     def _table(self, centre: np.ndarray, disparity: float) -> None:
@@ -192,7 +192,7 @@ class Layout:
 
     def _material(self) -> Material:
         rng = self.rng
-        if self._camouflage and rng.random() < 0.75:
+        if self._camouflage and rng.random() < 0.7:
             return self._camouflage
         contrast = log_uniform(rng, 0.008, 0.07) if rng.random() < self._plain_share else log_uniform(rng, 0.07, 0.6)
         gloss = log_uniform(rng, 0.005, 0.15) if rng.random() < 0.22 else 0.0

@@ -1,0 +1,68 @@
+"""Show what is installed, which back end is chosen, and whether each works."""
+
+import logging
+import platform
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from gwcnet_ros import __version__
+from gwcnet_ros.cli.flags import add_settings, given_settings, image_size
+from gwcnet_ros.cli.installing import install_extra
+from gwcnet_ros.errors import BackendError
+from gwcnet_ros.settings import MatcherSettings
+
+INSTALL = install_extra("desktop")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--size", type=image_size, default=(640, 480), metavar="WxH", help="Default: 640x480.")
+    add_settings(parser, MatcherSettings)
+
+
+def run(arguments: Namespace) -> int:
+    from gwcnet_ros.evaluation.checkup import installed_versions
+    from gwcnet_ros.runtime.installing import has_nvidia_gpu
+    from gwcnet_ros.runtime.selection import CANDIDATES
+
+    settings, (width, height) = given_settings(arguments, MatcherSettings), arguments.size
+    logging.getLogger("gwcnet_ros").setLevel(logging.ERROR)  # the report says it all
+    gpu = "an NVIDIA GPU" if has_nvidia_gpu() else "no NVIDIA GPU"
+    print(f"gwcnet_ros {__version__}, Python {platform.python_version()}, {platform.machine()}, {gpu}")
+    print(", ".join(f"{name} {version}" for name, version in installed_versions().items()))
+    print(f"\n{settings.model} at {width}x{height}, range {settings.disparity_range}:")
+    names = list(CANDIDATES) if settings.backend == "auto" else [settings.backend]
+    passed = {name: _report(replace(settings, backend=name), arguments.size) for name in names}
+    chosen = next((name for name in names if passed[name] is not None), None)
+    if chosen is None:
+        print("\nNo back end can start.")
+        return 1
+    why = f"the first of {', '.join(names)} that can start" if settings.backend == "auto" else "as asked"
+    print(f"\nThe node will use {chosen}, {why}. It {'works' if passed[chosen] else 'FAILS'}.")
+    return 0 if passed[chosen] else 1
+
+
+def _report(settings: MatcherSettings, size: tuple[int, int]) -> bool | None:
+    """Whether the back end passes; None if it cannot start."""
+    from gwcnet_ros.cli.progress import prepare_with_progress
+    from gwcnet_ros.evaluation.checkup import examine
+    from gwcnet_ros.stereo.matcher import StereoMatcher
+
+    label = f"  {settings.backend:10}"
+    try:
+        matcher = StereoMatcher.from_settings(settings)
+    except BackendError as error:
+        print(f"{label}absent  {error}")
+        return None
+    try:
+        prepare_with_progress(matcher, size)
+        score, seconds = examine(matcher, *size)
+    except BackendError as error:
+        print(f"{label}FAILS   {matcher.backend.description}: {error}")
+        return False
+    finally:
+        matcher.close()
+    print(
+        f"{label}passes  {1e3 * seconds:.1f} ms a pair; {matcher.backend.description}; {score}",
+        *matcher.backend.warnings,
+    )
+    return True

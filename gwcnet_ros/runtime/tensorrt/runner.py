@@ -1,0 +1,106 @@
+"""Runs one engine: pinned buffers, one stream and a CUDA graph, all made once."""
+
+import ctypes
+import logging
+import weakref
+from contextlib import ExitStack
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gwcnet_ros.errors import BackendError
+from gwcnet_ros.runtime.tensorrt.cuda import Cuda
+
+UPLOADS, DOWNLOADS = ("left", "right"), ("disparity", "confidence")
+
+log = logging.getLogger(__name__)
+
+
+class TensorSpec(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: type
+
+
+class EngineRunner:
+    """Owns an execution context. `arrays` are views of pinned memory, and die with `close`."""
+
+    def __init__(self, cuda: Cuda, context: Any, tensors: dict[str, TensorSpec], use_graph: bool = True) -> None:
+        self._cuda, self._graph, self._try_capture = cuda, None, use_graph
+        self.arrays: dict[str, np.ndarray] = {}
+        self._on_device: dict[str, int] = {}
+        self._held = [context]
+        # Undone in reverse: graph, context, buffers, event, stream. Failures there are ignored, so that all is tried.
+        self._cleanup, api = ExitStack(), cuda.api
+        self.close = weakref.finalize(self, self._cleanup.close)
+        try:
+            self._stream = cuda.call("cudaStreamCreateWithFlags", api.cudaStreamNonBlocking)
+            self._cleanup.callback(api.cudaStreamDestroy, self._stream)
+            # The default wait spins a core.
+            self._done = cuda.call("cudaEventCreateWithFlags", api.cudaEventBlockingSync | api.cudaEventDisableTiming)
+            self._cleanup.callback(api.cudaEventDestroy, self._done)
+            for name, spec in tensors.items():
+                self._allocate(name, spec)
+        except BackendError:
+            self.close()
+            raise
+        self._cleanup.callback(self._held.clear)
+        self._cleanup.callback(api.cudaStreamSynchronize, self._stream)
+
+    def run(self) -> tuple[np.ndarray, np.ndarray]:
+        self._cuda.call("cudaSetDevice", 0)
+        if self._graph is None:
+            self._enqueue()
+        else:
+            self._cuda.call("cudaGraphLaunch", self._graph, self._stream)
+        self._cuda.call("cudaEventRecord", self._done, self._stream)
+        self._cuda.call("cudaEventSynchronize", self._done)
+        if self._try_capture:  # only after a plain run, in which TensorRT finishes setting up
+            self._try_capture = False
+            self._capture()
+        return self.arrays["disparity"][0], self.arrays["confidence"][0]
+
+    def _allocate(self, name: str, spec: TensorSpec) -> None:
+        api, size = self._cuda.api, prod(spec.shape) * np.dtype(spec.dtype).itemsize
+        self._on_device[name] = self._cuda.call("cudaMalloc", size)
+        self._cleanup.callback(api.cudaFree, self._on_device[name])
+        if not self._held[0].set_tensor_address(name, self._on_device[name]):
+            raise BackendError(f"TensorRT refused the buffer of `{name}`")
+        if name in UPLOADS + DOWNLOADS:  # of `range`, only the length counts
+            pinned = self._cuda.call("cudaHostAlloc", size, api.cudaHostAllocDefault)
+            self._cleanup.callback(api.cudaFreeHost, pinned)
+            self.arrays[name] = np.frombuffer((ctypes.c_byte * size).from_address(pinned), spec.dtype).reshape(
+                spec.shape
+            )
+
+    def _enqueue(self) -> None:
+        call, kinds = self._cuda.call, self._cuda.api.cudaMemcpyKind
+        for name in UPLOADS:
+            host, device = self.arrays[name], self._on_device[name]
+            call("cudaMemcpyAsync", device, host.ctypes.data, host.nbytes, kinds.cudaMemcpyHostToDevice, self._stream)
+        if not self._held[0].execute_async_v3(int(self._stream)):
+            raise BackendError("TensorRT could not run the engine")
+        for name in DOWNLOADS:
+            host, device = self.arrays[name], self._on_device[name]
+            call("cudaMemcpyAsync", host.ctypes.data, device, host.nbytes, kinds.cudaMemcpyDeviceToHost, self._stream)
+
+    def _capture(self) -> None:
+        """One launch then replaces hundreds, which is most of a frame's CPU time."""
+        api = self._cuda.api
+        try:
+            self._cuda.call(
+                "cudaStreamBeginCapture", self._stream, api.cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal
+            )
+            with ExitStack() as captured:
+                try:
+                    self._enqueue()
+                finally:
+                    graph = self._cuda.call("cudaStreamEndCapture", self._stream)
+                    captured.callback(api.cudaGraphDestroy, graph)
+                self._graph = self._cuda.call("cudaGraphInstantiate", graph, 0)
+        except BackendError as error:
+            api.cudaGetLastError()  # clears it
+            log.warning("Running without a CUDA graph, which costs more CPU time: %s.", error)
+            return
+        self._cleanup.callback(api.cudaGraphExecDestroy, self._graph)
+        self._cleanup.callback(api.cudaStreamSynchronize, self._stream)
