@@ -14,7 +14,8 @@ def conv_bn(
     conv, norm = (nn.Conv2d, nn.BatchNorm2d) if dims == 2 else (nn.Conv3d, nn.BatchNorm3d)
     sides = (kernel,) * dims if isinstance(kernel, int) else kernel
     padding = tuple((side - 1) // 2 * dilation for side in sides)
-    return nn.Sequential(conv(inputs, outputs, sides, stride, padding, dilation, groups, bias=False), norm(outputs))
+    layer = conv(inputs, outputs, sides, stride, padding, dilation, groups, bias=False)  # type: ignore[arg-type]
+    return nn.Sequential(layer, norm(outputs))
 
 
 def conv_bn_relu(

@@ -19,7 +19,7 @@ def declare_settings(node: Node) -> NodeSettings:
         values[name] = spec.check(name, given)
         node.undeclare_parameter(name)
         node.declare_parameter(name, values[name], _descriptor(spec), ignore_override=True)
-    return NodeSettings(**values)
+    return NodeSettings.from_values(values)
 
 
 def changed_settings(settings: NodeSettings, parameters: list[Parameter], configured: bool) -> NodeSettings:

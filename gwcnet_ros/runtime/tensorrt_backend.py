@@ -116,7 +116,7 @@ class TensorRtBackend(Backend):
         try:
             # The second run replays the CUDA graph, as every later frame will.
             for _ in range(2):
-                self_test(self, *shapes["left"][1:3], self._model.self_test)
+                self_test(self, shapes["left"][1], shapes["left"][2], self._model.self_test)
         except BaseException:
             self.close()
             raise

@@ -58,7 +58,8 @@ class StereoStream:
 
     def process(self, pair: ImagePair, topics: Collection[str]) -> Outcome:
         """Raises InputError for unusable images. A bad calibration only withholds the metric outputs."""
-        settings, errors, warnings = self.settings, [], []
+        settings, errors = self.settings, []
+        warnings: list[str] = []
         left, right = decode_image(pair.left), decode_image(pair.right)
         try:
             rig = _rig(pair, settings.baseline)

@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import onnx
@@ -71,17 +72,11 @@ def trace(network: StereoNetwork, fixed_range: int | None, half: bool = False) -
         )
     assert program is not None
     graph = program.model_proto
+    body: Any = graph.graph
     # The exporter's notes hold stack traces, with the paths of the machine that it ran on.
-    for part in (
-        graph,
-        graph.graph,
-        *graph.graph.node,
-        *graph.graph.input,
-        *graph.graph.output,
-        *graph.graph.initializer,
-    ):
-        del part.metadata_props[:]
-    del graph.graph.value_info[:]
+    for part in (graph, body, *body.node, *body.input, *body.output, *body.initializer):
+        part.ClearField("metadata_props")
+    body.ClearField("value_info")
     return graph
 
 
@@ -116,13 +111,14 @@ def _folded(network: StereoNetwork) -> StereoNetwork:
     """A copy with each batch norm folded into its convolution, while both are still in FP32."""
     network = copy.deepcopy(network).eval()
     for block in network.modules():
-        if (
-            isinstance(block, nn.Sequential)
-            and len(block) > 1
-            and isinstance(block[1], nn.BatchNorm2d | nn.BatchNorm3d)
-        ):
-            block[0] = fuse_conv_bn_eval(block[0], block[1], transpose=isinstance(block[0], nn.ConvTranspose3d))
-            block[1] = nn.Identity()
+        match list(block) if isinstance(block, nn.Sequential) else []:
+            case [
+                nn.Conv2d() | nn.Conv3d() | nn.ConvTranspose3d() as conv,
+                nn.BatchNorm2d() | nn.BatchNorm3d() as norm,
+                *_,
+            ]:
+                block.add_module("0", fuse_conv_bn_eval(conv, norm, transpose=conv.transposed))
+                block.add_module("1", nn.Identity())
     return network
 
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.network.base import StereoNetwork
-from gwcnet_ros.network.checkpoints import load_checkpoint, save_checkpoint
+from gwcnet_ros.network.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from gwcnet_ros.network.variants import build_variant
 from gwcnet_ros.runtime.model import open_model
 from gwcnet_ros.training.batches import Batch, batches_from
@@ -38,7 +38,8 @@ class Trainer:
             raise SettingError(
                 f"The run in {folder} began with another recipe. Resume it with {folder / 'recipe.yaml'}."
             )
-        self.network, self._history = (saved.network, saved.history[:-1]) if saved else _first_weights(recipe)
+        start = saved or _first_weights(recipe)
+        self.network, self._history = start.network, start.history[:-1] if saved else start.history
         _check_crops(recipe, self.network)
         _to_channels_last(self.network.to(self.device))
         self._optimisers = _optimisers(self.network, recipe)
@@ -83,21 +84,22 @@ class Trainer:
         return loss.item()
 
     def save(self) -> None:
-        stage = {"recipe": asdict(self.recipe), "step": self.step}
-        run = stage | {"optimisers": [optimiser.state_dict() for optimiser in self._optimisers]}
+        recipe, states = asdict(self.recipe), [optimiser.state_dict() for optimiser in self._optimisers]
+        run = {"recipe": recipe, "step": self.step, "optimisers": states}
+        # The history travels with the model, so it names no path of this machine.
+        stage = {"recipe": {key: value for key, value in recipe.items() if key != "start_from"}, "step": self.step}
         save_checkpoint(self.checkpoint, self.network, [*self._history, stage], run)
 
 
-def _first_weights(recipe: Recipe) -> tuple[StereoNetwork, list[dict]]:
-    """The network to train, and the stages that it has been through."""
+def _first_weights(recipe: Recipe) -> Checkpoint:
     torch.manual_seed(recipe.seed)
     network = build_variant(recipe.network)
     if not recipe.start_from:
-        return network, []
+        return Checkpoint(network)
     start = load_checkpoint(open_model(recipe.start_from).weights)
     if start.network.state_dict().keys() != network.state_dict().keys():
         raise SettingError(f"`start_from` ({recipe.start_from}) is not a {recipe.network}; set `network` to match it.")
-    return start.network, start.history
+    return start
 
 
 def _check_crops(recipe: Recipe, network: StereoNetwork) -> None:

@@ -40,7 +40,7 @@ def test_a_real_pair_has_less_error_than_under_sgbm(matcher):
 
 @pytest.mark.parametrize("column", [100, 201, 322, 463, 605])
 @pytest.mark.parametrize(
-    "pole", [np.full((250, 8), 30, np.uint8), texture(250, 12, seed=1)], ids=["plain", "camouflaged"]
+    "pole", [np.full((250, 8), 30, np.uint8), texture(480, 640, seed=1)[:250, :12]], ids=["plain", "camouflaged"]
 )
 def test_a_pole_is_seen_in_half_its_rows(matcher, pole, column):
     found = right_and_valid(matcher(*paste(plane(), pole, 115, column, 50)), 50, tolerance=2)
@@ -86,13 +86,13 @@ def test_a_black_border_is_invalid(matcher, border):
 
 @pytest.mark.parametrize("shift", [200, 230, 300])
 def test_a_box_nearer_than_the_range_is_not_read_as_far(matcher, shift):
-    result = matcher(*paste(plane(), texture(100, 100, seed=1), 190, 400, shift))
+    result = matcher(*paste(plane(), texture(480, 640, seed=1)[:100, :100], 190, 400, shift))
     assert result.valid[190:290, 400:500].mean() < 0.05
 
 
 @pytest.mark.parametrize("column", [270, 271, 272, 273])
 def test_a_box_has_no_flying_or_occluded_pixels(matcher, column):
-    result = matcher(*paste(plane(), texture(100, 100, seed=1), 190, column, 50))
+    result = matcher(*paste(plane(), texture(480, 640, seed=1)[:100, :100], 190, column, 50))
     assert not (result.valid & (result.disparity > 50 / 1.8) & (result.disparity < 50 / 1.2)).any()
     assert right_and_valid(result, 50)[190:290, column : column + 100].mean() > 0.8
     assert result.valid[:, :25].mean() < 0.01

@@ -69,9 +69,8 @@ class EngineRunner:
         if name in UPLOADS + DOWNLOADS:  # of `range`, only the length counts
             pinned = self._cuda.call("cudaHostAlloc", size, api.cudaHostAllocDefault)
             self._cleanup.callback(api.cudaFreeHost, pinned)
-            self.arrays[name] = np.frombuffer((ctypes.c_byte * size).from_address(pinned), spec.dtype).reshape(
-                spec.shape
-            )
+            memory = np.ctypeslib.as_array((ctypes.c_byte * size).from_address(pinned))
+            self.arrays[name] = memory.view(spec.dtype).reshape(spec.shape)
 
     def _enqueue(self) -> None:
         call, kinds = self._cuda.call, self._cuda.api.cudaMemcpyKind

@@ -87,7 +87,8 @@ def stripes(rng: Generator, sample: Sample) -> None:
     period = round(period) if rng.random() < 0.5 else period
     phase = np.arange(width) + rng.choice([0, 0.5]) * rng.normal() * np.arange(height)[:, None]
     waves = [
-        np.sin((phase + shift) * 2 * np.pi / period) for shift in (0, rng.integers(10 * period) / rng.choice([1, 10]))
+        np.sin((phase + shift) * 2 * np.pi / period)
+        for shift in (0, rng.integers(int(10 * period)) / rng.choice([1, 10]))
     ]
     views = [(0.45 + amplitude * np.tanh(sharpness * wave)).astype(np.float32) for wave in waves]
     sample.left[:], sample.right[:] = expose(rng, views)

@@ -93,7 +93,7 @@ class Layout:
     def intruder(self, limit: int) -> None:
         """Something nearer than the range reaches."""
         disparity = limit * self.rng.uniform(1.03, 1.8)
-        self._panel(self._point(*self.rng.random(2) * [self.width, self.height], disparity), disparity)
+        self._panel(self._point(self.rng.random() * self.width, self.rng.random() * self.height, disparity), disparity)
 
     def _furnish(self, far: float, near: float, count: float, grounded: float = 0.5) -> None:
         rng = self.rng
