@@ -15,7 +15,7 @@ PAPER_HEAD_WEIGHTS = (0.5, 0.5, 0.7, 1.0)
 TRUSTED_ERROR = 2.0  # confidence is the chance of being this close, in pixels
 THIN_WIDTH, THIN_EMPHASIS = 17, 5
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
-DIM_LEVEL, MAX_DIM_CAUTION = 60, 4
+DIM_LEVEL, MAX_DIM_CAUTION = 45, 4
 CELL_CENTRE = [5, 6, 9, 10]  # the middle four of a cell's 16 pixels
 
 
@@ -49,7 +49,8 @@ def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     return (
         _mean(_robust(error), weight)
         + _mean(0.4 * _robust(cell_error) - 0.7 * likelihood, cell_weight)
-        + 0.7 * F.binary_cross_entropy_with_logits(trust, right.float(), emphasis * torch.where(right, 1, caution))
+        + 0.7
+        * F.binary_cross_entropy_with_logits(trust, right.float(), emphasis * torch.where(right, 1 / caution, caution))
     )
 
 

@@ -14,6 +14,7 @@ def expose(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
     gamma, blur = log_uniform(rng, 0.6, 1.3), log_uniform(rng, 0.25, 0.95)
     mismatch, noise = log_uniform(rng, 0.005, 0.25), log_uniform(rng, 0.2, 4)
     full_scale = 255 * (log_uniform(rng, 0.07, 0.5) if rng.random() < 0.12 else 1)
+    noise = max(noise, rng.uniform(0, 3)) if full_scale < 255 else noise
     sharpening = rng.uniform(0.3, 1.2) if rng.random() < 0.25 else 0
     noise_blur = rng.uniform(0.4, 0.8) if rng.random() < 0.4 else 0  # demosaicing and rectifying both smooth noise
     quality = int(rng.integers(55, 96)) if rng.random() < 0.15 else None
@@ -109,4 +110,4 @@ def at_match(right_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
     return np.take_along_axis(right_map, (np.arange(width) - disparity).round().astype(int).clip(0, width - 1), 1)
 
 
-FAULT_SHARES = {black_border: 0.04, glare: 0.06, blind: 0.02, swap: 0.008, stripes: 0.016}
+FAULT_SHARES = {black_border: 0.06, glare: 0.06, blind: 0.02, swap: 0.008, stripes: 0.016}

@@ -53,14 +53,14 @@ class Layout:
         far = 1 + 0.6 * limit * rng.random() ** 1.8
         near = min(far + limit * log_uniform(rng, 0.1, 0.8), limit - 4)
         self.upright = rotation(rng.normal(0, 0.15), rng.normal(0, 0.35), rng.normal(0, 0.03))
-        self._add(PLANE, self._point(self.width / 2, self.height / 2, far), self.upright, self._material(), far)
+        self._add(PLANE, self._point(self.width / 2, self.height / 2, far), self.upright, self._wall_material(), far)
         if rng.random() < 0.55:
             self._level(rng.uniform(0.1, 0.95), far, limit)
         if rng.random() < 0.1:
             self._level(rng.uniform(0.05, 0.4), far, limit, ceiling=True)
         if rng.random() < 0.35:
             self._side_wall(far)
-        self._furnish(far, near, log_uniform(rng, 3, 32))
+        self._furnish(far, near, log_uniform(rng, 3, 40))
 
     def street(self, limit: int) -> None:
         rng = self.rng
@@ -80,7 +80,7 @@ class Layout:
     def wall(self, limit: int) -> None:
         """A finely textured plane, alone or behind poles: where sub-pixel accuracy and thin things are learnt."""
         rng = self.rng
-        far = max((limit - 4) * rng.uniform(0, 0.75), SKY_DISPARITY)
+        far = max((limit - 4) * 0.75 * rng.random() ** 1.6, SKY_DISPARITY)
         painter = [textures.grain, textures.dots, textures.clouds, textures.clouds, None][rng.integers(5)]
         material = Material(self.bank.pick(rng, painter), rng.uniform(0.45, 1.1), 0.5, log_uniform(rng, 0.1, 0.6), 0)
         self._camouflage = material if rng.random() < 0.5 else None
@@ -177,7 +177,7 @@ class Layout:
         corner = self._point(self.rng.uniform(0.1, 0.9) * self.width, self.height / 2, far)
         slope = self.rng.choice([-1, 1]) * log_uniform(self.rng, 0.03, 0.25)
         yaw = np.arctan(slope * self.view.focal / far) - np.arctan2(corner[0], corner[2]) * far / (far + 30)
-        self._add(PLANE, corner, rotation(yaw=-yaw), self._material(), far + 50 * abs(slope))
+        self._add(PLANE, corner, rotation(yaw=-yaw), self._wall_material(), far + 50 * abs(slope))
 
     def _pose(self, turn: float = 1.0) -> np.ndarray:
         if self.rng.random() < 0.65:
@@ -197,6 +197,16 @@ class Layout:
         contrast = log_uniform(rng, 0.008, 0.07) if rng.random() < self._plain_share else log_uniform(rng, 0.07, 0.6)
         gloss = log_uniform(rng, 0.005, 0.15) if rng.random() < 0.22 else 0.0
         return Material(self.bank.pick(rng), log_uniform(rng, 0.4, 1.6), log_uniform(rng, 0.07, 0.9), contrast, gloss)
+
+    def _wall_material(self) -> Material:
+        """Walls are more often painted, or ribbed, than other things are."""
+        rng, material = self.rng, self._material()
+        kind = rng.random()
+        if kind < 0.2:
+            return material._replace(contrast=log_uniform(rng, 0.004, 0.03), albedo=rng.uniform(0.4, 0.9))
+        if kind < 0.35:
+            return material._replace(texture=self.bank.pick(rng, textures.tiles), contrast=log_uniform(rng, 0.05, 0.4))
+        return material
 
     def _add(
         self,

@@ -65,9 +65,9 @@ def dead_leaves(rng: Generator) -> np.ndarray:
 def tiles(rng: Generator) -> np.ndarray:
     """Stripes, bricks and windows: patterns that match at more than one disparity."""
     phase = np.arange(SIDE) * 2 * np.pi / SIDE
-    across, down = (np.sin(phase * int(log_uniform(rng, 2, 40))) > rng.uniform(-0.3, 0.95) for _ in range(2))
+    across, down = (np.sin(phase * int(log_uniform(rng, 3, 56))) > rng.uniform(-0.3, 0.95) for _ in range(2))
     lines = across[None] | (down[:, None] & (rng.random() < 0.6))
-    return lines * rng.choice([-1, 1]) + rng.choice([0.01, 0.04, 0.1, 0.2]) * spectral_noise(rng, 1.2)
+    return lines * rng.choice([-1, 1]) + rng.choice([0.02, 0.05, 0.1, 0.2]) * spectral_noise(rng, 1.2)
 
 
 def marked_wall(rng: Generator) -> np.ndarray:
@@ -152,7 +152,7 @@ TEXTURE_SHARES: dict[Painter, int] = {
     photograph: 30,
     clouds: 20,
     dead_leaves: 15,
-    tiles: 10,
+    tiles: 14,
     marked_wall: 16,
     grain: 6,
     dots: 3,
