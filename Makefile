@@ -13,7 +13,7 @@ else
 ROS_EXTRA := ros
 endif
 
-.PHONY: demo test lint compat
+.PHONY: demo test lint compat soak docs
 
 demo: .venv/.demo
 	$(BIN)/gwcnet demo
@@ -29,6 +29,12 @@ lint: .venv/.test
 
 compat: .venv/.compat
 	$(BIN)/pytest test/compat
+
+soak: .venv/.demo
+	$(BIN)/python test/soak.py
+
+docs: .venv/.demo
+	$(BIN)/python test/reference_table.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV_FLAGS) .venv

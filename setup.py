@@ -28,7 +28,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
-        (f"share/{NAME}/config", glob("config/*.*")),
+        *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("config", "config/cameras", "config/nav2")),
         (f"lib/{NAME}", glob("scripts/*")),
     ],
     install_requires=["numpy"],

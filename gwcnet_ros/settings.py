@@ -125,8 +125,17 @@ class MatcherSettings(CheckpointSettings):
 
 @dataclass(frozen=True)
 class DepthSettings(Settings):
-    baseline: float = setting(
-        0.0, "Distance between the cameras in metres; 0 reads it from CameraInfo.", low=0.0, high=2.0, live=True
+    scale: float = setting(
+        1.0,
+        "Shrinks the images before matching: faster, and it sees nearer. Outputs have the smaller size.",
+        low=0.05,
+        high=1.0,
+    )
+    min_disparity: int = setting(
+        0, "Where the search starts, in pixels. Things farther away cannot be matched.", low=-1024, high=1024
+    )
+    nav_range: float = setting(
+        0.0, "Reach of nav/* in metres; 0 ends it where a quarter pixel of error is 10 cm.", low=0.0, live=True
     )
     min_depth: float = setting(0.0, "Nearer depths, in metres, become -Inf and leave the cloud.", low=0.0, live=True)
     max_depth: float = setting(
@@ -144,20 +153,50 @@ class DepthSettings(Settings):
 
 @dataclass(frozen=True)
 class StreamSettings(DepthSettings):
+    rectify: bool = setting(False, "Read `image_raw` and rectify it. Otherwise the images must be rectified already.")
+    side_by_side: bool = setting(False, "Read one `image_raw` frame that holds both views, the left one first.")
+    left_calibration: str = setting("", "A YAML file to use instead of the left CameraInfo.")
+    right_calibration: str = setting("", "A YAML file to use instead of the right CameraInfo.")
+    baseline: float = setting(
+        0.0, "Distance between the cameras in metres; 0 reads it from CameraInfo.", low=0.0, high=2.0, live=True
+    )
     frame_id: str = setting("", "Optical frame of the outputs; empty takes the left image's.", live=True)
     approximate_sync: bool = setting(False, "Pair images whose stamps are close but not equal.")
     approximate_sync_tolerance_seconds: float = setting(
         0.0, "Largest gap between paired stamps; 0 allows up to half a frame period.", low=0.0
     )
     queue_size: int = setting(5, "Images of each camera that may wait for their partner.", low=1, high=1000)
+    nav_min_valid: float = setting(
+        0.2, "With a smaller share of valid pixels, nav/* goes silent.", low=0.0, high=1.0, live=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.left_calibration) != bool(self.right_calibration):
+            raise SettingError("Set both `left_calibration` and `right_calibration`, or neither.")
 
 
 @dataclass(frozen=True)
 class NodeSettings(StreamSettings, MatcherSettings):
+    left_image: str = setting("", "Topic to read instead of `left/image_rect` or, with `rectify`, `left/image_raw`.")
+    right_image: str = setting("", "Topic to read instead of `right/image_rect` or, with `rectify`, `right/image_raw`.")
+    left_camera_info: str = setting("left/camera_info", "Topic of the left CameraInfo.")
+    right_camera_info: str = setting("right/camera_info", "Topic of the right CameraInfo.")
+    left_color_image: str = setting("left/image_rect_color", "Topic that colours the cloud, if it exists.")
+    side_by_side_image: str = setting("image_raw", "Topic of the frame that `side_by_side` splits.")
+    image_transport: str = setting(
+        "raw", "`compressed` reads each image topic's `/compressed`.", choices=("raw", "compressed")
+    )
+    preview_rate: float = setting(4.0, "Highest rate of preview/*, in Hz.", low=0.1, high=5.0, live=True)
     threads: int = setting(
         0, "CPU threads for inference; 0 uses every core, or half of four or more.", low=0, high=1024
     )
     autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.")
+
+    def image_topic(self, side: str) -> str:
+        if self.side_by_side:
+            return self.side_by_side_image
+        return getattr(self, f"{side}_image") or f"{side}/image_{'raw' if self.rectify else 'rect'}"
 
 
 @dataclass(frozen=True)

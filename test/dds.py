@@ -11,7 +11,6 @@ from rclpy.parameter import Parameter
 from gwcnet_ros.ros.listener import Listener
 from gwcnet_ros.ros.node import StereoNode
 from gwcnet_ros.ros.player import Player
-from gwcnet_ros.streams.messages import OUTPUTS
 
 
 class Robot:
@@ -33,7 +32,7 @@ class Robot:
         self.camera_timer = self.node.create_timer(1 / rate, player.publish)
         return player
 
-    def listen(self, topics=OUTPUTS):
+    def listen(self, topics):
         return Listener(self.node, topics)
 
     def until(self, condition, seconds=60):

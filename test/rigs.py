@@ -11,6 +11,7 @@ from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.input_format import InputFormat
 from gwcnet_ros.runtime.backend import Backend
 from gwcnet_ros.runtime.selftest import noise_texture
+from gwcnet_ros.stereo.calibration import IDENTITY, intrinsics
 from gwcnet_ros.stereo.rig import Camera
 
 LEFT = Camera(640, 480, 500.0, 500.0, 320.0, 240.0)
@@ -66,8 +67,13 @@ def image_message(pixels, encoding=None, padding=0, bigendian=False, **head):
     )
 
 
-def info_message(camera, binning=0, roi=(0, 0, 0, 0)):
+def info_message(camera, binning=0, roi=(0, 0, 0, 0), seconds=1.0, model="plumb_bob", d=(), r=IDENTITY):
     return SimpleNamespace(
+        header=header(seconds),
+        distortion_model=model,
+        d=d,
+        r=r,
+        k=intrinsics(camera).ravel(),
         width=camera.width,
         height=camera.height,
         p=[camera.fx, 0, camera.cx, camera.tx, 0, camera.fy, camera.cy, 0, 0, 0, 1, 0],

@@ -1,9 +1,11 @@
 import pytest
+import reference_table
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.settings import NodeSettings
+from gwcnet_ros.streams.outputs import OUTPUTS
 
 SPECS = NodeSettings.specs()
 
@@ -49,3 +51,9 @@ def test_any_value_is_refused_or_is_stable_under_a_second_check(name, value):
         return
     assert type(checked) is type(SPECS[name].default)
     assert SPECS[name].check(name, checked) == checked
+
+
+def test_the_manual_lists_every_setting_and_topic():
+    page = reference_table.PAGE.read_text()
+    assert page == reference_table.current_page(), "run `make docs`"
+    assert [topic for topic in OUTPUTS if f"`{topic}`" not in page] == []

@@ -18,8 +18,8 @@ from gwcnet_ros.errors import GwcNetError
 from gwcnet_ros.evaluation.metrics import Score, score_pair
 from gwcnet_ros.evaluation.sample import CalibratedPair, sample_pair
 from gwcnet_ros.ros.isolation import isolate_dds
+from gwcnet_ros.ros.launching import NAMESPACE
 from gwcnet_ros.ros.listener import Listener, float_pixels
-from gwcnet_ros.ros.node import NAMESPACE
 from gwcnet_ros.ros.player import Player
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.colours import colour_disparity

@@ -1,42 +1,72 @@
 """The launch file's decisions, as plain functions that need no ROS."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from gwcnet_ros.errors import SettingError
 from gwcnet_ros.settings import NodeSettings, Spec, Value
 
+NODE_NAME, NAMESPACE = "stereo_node", "stereo"
 SAMPLE_FRAME = "camera_left_optical_frame"
-INPUT_TOPICS = {
-    "left_image": "left/image_rect",
-    "right_image": "right/image_rect",
-    "left_camera_info": "left/camera_info",
-    "right_camera_info": "right/camera_info",
-    "left_color_image": "left/image_rect_color",
-}
 LAUNCH_OPTIONS = {
-    "namespace": Spec("stereo", "Namespace of the node and its topics."),
-    "params_file": Spec("", "A YAML parameter file. Launch arguments override it."),
+    "namespace": Spec(NAMESPACE, "Namespace of the node and its topics."),
+    "node_name": Spec(NODE_NAME, "Name of the node."),
+    "camera": Spec("", "A preset for a camera driver: the name of a file in config/cameras."),
+    "params_file": Spec("", "A YAML parameter file. It overrides the preset, and launch arguments override it."),
     "use_sim_time": Spec(False, "Use the /clock topic."),
+    "large_messages": Spec(False, "Use the Fast DDS profile for large images. The camera driver needs it too."),
     "demo": Spec(False, "Also play the sample pair, so that no camera is needed."),
     "rviz": Spec(False, "Open rviz with the shipped layout."),
     "rviz_frame": Spec("camera_link", "rviz's fixed frame. TF must link it to the camera's optical frame."),
-} | {name: Spec(topic, f"The topic to read as {topic}.") for name, topic in INPUT_TOPICS.items()}
+}
 
 
 class LaunchPlan(NamedTuple):
     options: dict[str, Value]
-    parameters: dict[str, Value]  # only those given, so that a parameter file can set the rest
-    remappings: list[tuple[str, str]]
+    files: list[Path]  # of parameters; later ones win
+    parameters: dict[str, Value]  # only those given, so that the files can set the rest
+    environment: dict[str, str]
 
 
 def launch_arguments() -> dict[str, Spec]:
     return LAUNCH_OPTIONS | NodeSettings.specs()
 
 
-def plan_launch(texts: Mapping[str, str]) -> LaunchPlan:
-    """Checks and types the launch arguments. An empty one was not given."""
+def plan_launch(texts: Mapping[str, str], config: Path) -> LaunchPlan:
+    """Checks and types the launch arguments. An empty one was not given, except for the namespace."""
     given = {name: spec.check(name, texts[name]) for name, spec in launch_arguments().items() if texts.get(name)}
     options = {name: given.get(name, spec.default) for name, spec in LAUNCH_OPTIONS.items()}
+    if texts.get("namespace") == "":  # without one, the node would fall back to its own
+        options["namespace"] = texts.get("ros_namespace") or "/"
     parameters = {name: value for name, value in given.items() if name == "use_sim_time" or name not in options}
-    remappings = [(topic, str(given[name])) for name, topic in INPUT_TOPICS.items() if name in given]
-    return LaunchPlan(options, parameters, remappings)
+    variables = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE") if options["large_messages"] else ()
+    environment = dict.fromkeys(variables, str(config / "large_messages.xml"))
+    return LaunchPlan(
+        options, _files(str(options["camera"]), str(options["params_file"]), config), parameters, environment
+    )
+
+
+def player_remappings(plan: LaunchPlan) -> list[tuple[str, str]]:
+    """Makes the sample player publish where the node reads."""
+    settings = NodeSettings.from_values(
+        {name: value for name, value in plan.parameters.items() if name not in plan.options}
+    )
+    return [
+        remapping
+        for side in ("left", "right")
+        for remapping in (
+            (f"{side}/image_rect", settings.image_topic(side)),
+            (f"{side}/camera_info", getattr(settings, f"{side}_camera_info")),
+        )
+    ]
+
+
+def _files(camera: str, params_file: str, config: Path) -> list[Path]:
+    presets = {path.stem: path for path in sorted(config.glob("cameras/*.yaml"))}
+    if camera and camera not in presets:
+        raise SettingError(f"No preset for `camera` {camera!r}; choose one of {', '.join(presets)}.")
+    own = Path(params_file).expanduser().resolve()
+    if params_file and not own.is_file():  # launch would only warn, and run on with the defaults
+        raise SettingError(f"`params_file` {own} does not exist; check the path.")
+    return ([presets[camera]] if camera else []) + ([own] if params_file else [])

@@ -9,7 +9,7 @@ from rclpy.node import Node
 
 from gwcnet_ros.ros.conversion import message_class
 from gwcnet_ros.ros.qos import OUTPUT_QOS
-from gwcnet_ros.streams.messages import OUTPUTS
+from gwcnet_ros.streams.outputs import OUTPUTS
 from gwcnet_ros.streams.pairing import NANOSECONDS, stamp_of
 
 

@@ -9,21 +9,16 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from rclpy.publisher import Publisher
 
 from gwcnet_ros.errors import GwcNetError, SettingError
-from gwcnet_ros.ros.conversion import message_class
 from gwcnet_ros.ros.health import Health
+from gwcnet_ros.ros.launching import NAMESPACE, NODE_NAME
+from gwcnet_ros.ros.outlets import Outlets
 from gwcnet_ros.ros.parameters import changed_settings, declare_settings
-from gwcnet_ros.ros.qos import OUTPUT_QOS
 from gwcnet_ros.ros.session import Session
-from gwcnet_ros.settings import MatcherSettings, NodeSettings
+from gwcnet_ros.settings import NodeSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
-from gwcnet_ros.stereo.pipeline import StereoPipeline
-from gwcnet_ros.streams.messages import OUTPUTS
-from gwcnet_ros.streams.stream import StereoStream
 
-NODE_NAME, NAMESPACE = "stereo_node", "stereo"
 REMATCH_SECONDS, REPORT_SECONDS = 0.2, 1.0
 
 
@@ -35,39 +30,25 @@ class StereoNode(LifecycleNode):
         self.settings = declare_settings(self)
         self.worker_stuck = False  # a slow call outlived its session
         self._open_matcher = open_matcher
-        self._stream: StereoStream | None = None
+        self._matcher: StereoMatcher | None = None
+        self._outlets: Outlets | None = None
         self._session: Session | None = None
-        self._outputs: dict[str, Publisher] = {}
-        self._configure_error = ""
+        self._start_error = ""
         self._health = Health(self)
         self.add_on_set_parameters_callback(self._on_parameters)
         # Simulated time may stand still, and that is when users need to hear why nothing happens.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(REMATCH_SECONDS, self._rematch, clock=steady)
         self.create_timer(REPORT_SECONDS, self._report, clock=steady)
-        if self.settings.autostart:
-            if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
-                raise GwcNetError(self._configure_error)
-            self.trigger_activate()
+        for transition in (self.trigger_configure, self.trigger_activate) if self.settings.autostart else ():
+            if transition() != TransitionCallbackReturn.SUCCESS:
+                raise GwcNetError(self._start_error)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        try:
-            matcher = self._open_matcher(replace(self.settings, threads=self.settings.threads or default_threads()))
-        except Exception as error:  # rclpy would swallow it
-            self._configure_error = str(error) if isinstance(error, GwcNetError) else repr(error)
-            return TransitionCallbackReturn.FAILURE
-        self._configure_error = ""
-        self._stream = StereoStream(StereoPipeline(matcher, self.settings), self.settings)
-        self._outputs = {
-            topic: self.create_publisher(message_class(output.type), topic, OUTPUT_QOS)
-            for topic, output in OUTPUTS.items()
-        }
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._configure)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._stream is not None
-        self._session = Session(self, self._stream, self._outputs)
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._activate)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._end_session()
@@ -83,28 +64,43 @@ class StereoNode(LifecycleNode):
         self._release()
         super().destroy_node()
 
+    def _attempt(self, step: Callable[[], None]) -> TransitionCallbackReturn:
+        try:
+            step()
+        except Exception as error:  # rclpy would swallow it
+            self._start_error = str(error) or repr(error)
+            return TransitionCallbackReturn.FAILURE
+        self._start_error = ""
+        return TransitionCallbackReturn.SUCCESS
+
+    def _configure(self) -> None:
+        matcher = self._open_matcher(replace(self.settings, threads=self.settings.threads or default_threads()))
+        self._outlets, self._matcher = Outlets(self, self.settings), matcher
+
+    def _activate(self) -> None:
+        assert self._matcher is not None
+        assert self._outlets is not None
+        self._session = Session(self, self.settings, self._matcher, self._outlets)
+
     def _end_session(self) -> None:
         if self._session:
             self.worker_stuck, self._session = not self._session.close(), None
 
     def _release(self) -> None:
-        if self._stream:
-            self._stream.pipeline.matcher.backend.interrupt()
-        self._end_session()
-        if self._stream:
-            self._stream.pipeline.matcher.close()
-        for publisher in self._outputs.values():
-            self.destroy_publisher(publisher)
-        self._stream, self._outputs = None, {}
+        if self._matcher and self._outlets:
+            self._matcher.backend.interrupt()
+            self._end_session()
+            self._matcher.close()
+            self._outlets.destroy()
+        self._matcher = self._outlets = None
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            self.settings = changed_settings(self.settings, parameters, configured=self._stream is not None)
+            self.settings = changed_settings(self.settings, parameters, configured=self._matcher is not None)
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if self._stream:
-            self._stream.settings = self._stream.pipeline.settings = self.settings
-            self._stream.pipeline.matcher.settings = MatcherSettings.pick(self.settings)
+        if self._session:
+            self._session.apply(self.settings)
         return SetParametersResult(successful=True)
 
     def _rematch(self) -> None:
@@ -112,13 +108,13 @@ class StereoNode(LifecycleNode):
             self._session.rematch()
 
     def _report(self) -> None:
-        if self._configure_error:
-            self._health.report([self._configure_error], [], {})
+        if self._start_error:
+            self._health.report([self._start_error], [], {})
         elif not self._session:
             self._health.report(
                 [], ["The node is not active; configure and activate it with `ros2 lifecycle set`."], {}
             )
-        elif failure := self._session.worker.failure:
+        elif failure := self._session.failure:
             self._health.report([f"The node is exiting, because its worker failed: {failure}"], [], {})
             raise failure
         else:

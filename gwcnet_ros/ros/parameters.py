@@ -8,6 +8,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from gwcnet_ros.errors import SettingError
+from gwcnet_ros.ros import stock
 from gwcnet_ros.settings import NodeSettings, Spec
 
 
@@ -19,6 +20,13 @@ def declare_settings(node: Node) -> NodeSettings:
         values[name] = spec.check(name, given)
         node.undeclare_parameter(name)
         node.declare_parameter(name, values[name], _descriptor(spec), ignore_override=True)
+    unused = ParameterDescriptor(
+        description="Accepted for stereo_image_proc's users; has no effect.", dynamic_typing=True
+    )
+    if changed := [
+        name for name, usual in stock.UNUSED.items() if node.declare_parameter(name, usual, unused).value != usual
+    ]:
+        node.get_logger().info(stock.unused_notice(changed))
     return NodeSettings.from_values(values)
 
 

@@ -5,8 +5,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from gwcnet_ros.evaluation.sample import CalibratedPair, sample_pair
 from gwcnet_ros.ros.conversion import to_ros
-from gwcnet_ros.ros.launching import SAMPLE_FRAME
-from gwcnet_ros.ros.node import NAMESPACE
+from gwcnet_ros.ros.launching import NAMESPACE, SAMPLE_FRAME
 from gwcnet_ros.streams import messages
 from gwcnet_ros.streams.pairing import SIDES
 

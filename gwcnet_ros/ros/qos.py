@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -17,10 +18,15 @@ class MatchedSubscription:
         self, node: Node, kind: Any, topic: str, callback: Callable[[Any], None], depth: int, latched: bool = False
     ) -> None:
         self._node, self._kind, self._topic, self._callback = node, kind, topic, callback
-        self._depth, self._latched = depth, latched
+        self._latched = latched
         self.resolved_topic = node.resolve_topic_name(topic)
         self.publisher_count = 0
+        self._forced_reliability, self._depth = self._override("reliability"), self._override("depth") or depth
         self._subscribe(self._best_qos())
+
+    @property
+    def reliable(self) -> bool:
+        return bool(self._qos.reliability == ReliabilityPolicy.RELIABLE)
 
     def rematch(self) -> None:
         """Subscribes again if the publishers have changed."""
@@ -32,6 +38,13 @@ class MatchedSubscription:
     def destroy(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
+    def _override(self, policy: str) -> Any:
+        """rclpy's own overrides would freeze the first match, so the same parameters are read here."""
+        name = f"qos_overrides.{self.resolved_topic}.subscription.{policy}"
+        if not self._node.has_parameter(name):
+            self._node.declare_parameter(name, None, ParameterDescriptor(dynamic_typing=True, read_only=True))
+        return self._node.get_parameter(name).value
+
     def _subscribe(self, qos: QoSProfile) -> None:
         self._qos = qos
         self._subscription = self._node.create_subscription(self._kind, self._topic, self._callback, qos)
@@ -40,6 +53,8 @@ class MatchedSubscription:
         offers = [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.resolved_topic)]
         self.publisher_count = len(offers)
         reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        if self._forced_reliability in ("reliable", "best_effort"):
+            reliable = self._forced_reliability == "reliable"
         latched = self._latched and {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         return QoSProfile(
             depth=self._depth,

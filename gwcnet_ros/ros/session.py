@@ -2,20 +2,25 @@
 
 import time
 from dataclasses import dataclass, field
+from statistics import median
 
-import numpy as np
 from rclpy.node import Node
-from rclpy.publisher import Publisher
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.ros.conversion import to_ros
+from gwcnet_ros.ros.alignment_watch import AlignmentWatch
 from gwcnet_ros.ros.inputs import Inputs
+from gwcnet_ros.ros.outlets import Outlets
 from gwcnet_ros.ros.worker import NewestWins
 from gwcnet_ros.runtime.backend import Backend
-from gwcnet_ros.streams.stream import ImagePair, StereoStream
+from gwcnet_ros.settings import MatcherSettings, NodeSettings
+from gwcnet_ros.stereo.matcher import StereoMatcher
+from gwcnet_ros.stereo.pipeline import StereoPipeline
+from gwcnet_ros.streams.outputs import COLOURED
+from gwcnet_ros.streams.stream import ImagePair, Outcome, StereoStream
 
-STOP_PATIENCE_SECONDS = 0.7
+STOP_PATIENCE_SECONDS = 0.5
 SLOW_PAIR_SECONDS = 3.0
+IDLE_CHECK_SECONDS = 2.0  # without a subscriber, a pair is looked at this often, to report faults and to warm up
 
 
 @dataclass
@@ -25,48 +30,65 @@ class Tally:
     started: float = field(default_factory=time.monotonic)
     latencies: list[float] = field(default_factory=list)
     errors: dict[str, None] = field(default_factory=dict)
+    valid_share: float | None = None
 
 
 class Session:
-    def __init__(self, node: Node, stream: StereoStream, publishers: dict[str, Publisher]) -> None:
-        self._stream, self._publishers = stream, publishers
+    def __init__(self, node: Node, settings: NodeSettings, matcher: StereoMatcher, outlets: Outlets) -> None:
+        self._stream, self._outlets = StereoStream(StereoPipeline(matcher, settings), settings), outlets
+        self.apply(settings)
         self._tally, self._reported_pairs = Tally(), 0
         self._errors: list[str] = []  # of the latest pair
         self._warnings: list[str] = []
-        self._valid: np.ndarray | None = None
         self._busy_since: float | None = None
-        self._open = True
-        self.worker: NewestWins[tuple[ImagePair, float]] = NewestWins(self._work)
-        self._inputs = Inputs(node, stream, lambda pair: self.worker.offer((pair, time.monotonic())))
+        self._looked_at, self._open = float("-inf"), True
+        self._inputs = Inputs(node, settings, self._stream, lambda pair: self._worker.offer((pair, time.monotonic())))
+        self._alignment = AlignmentWatch()
+        self._worker: NewestWins[tuple[ImagePair, float]] = NewestWins(self._work)
+
+    @property
+    def failure(self) -> Exception | None:
+        return self._worker.failure or self._alignment.worker.failure
+
+    def apply(self, settings: NodeSettings) -> None:
+        self._settings = self._stream.settings = self._stream.pipeline.settings = settings
+        self._stream.pipeline.matcher.settings = MatcherSettings.pick(settings)
 
     def rematch(self) -> None:
-        self._inputs.rematch(want_colour=self._stream.settings.use_color and "points2" in self._wanted())
+        self._inputs.rematch(
+            self._settings.use_color and any(topic in COLOURED for topic in self._outlets.subscribed())
+        )
 
     def close(self) -> bool:
-        """Nothing is published afterwards. Returns whether the worker has ended, or is still deep in a slow call."""
+        """Nothing is published afterwards. Returns whether the threads have ended, or one is deep in a slow call."""
         self._open = False
         self._inputs.destroy()
-        return self.worker.stop(STOP_PATIENCE_SECONDS)
+        ended = [worker.stop(STOP_PATIENCE_SECONDS) for worker in (self._worker, self._alignment.worker)]
+        return all(ended)
 
     def status(self) -> tuple[list[str], list[str], dict[str, str]]:
         """Errors, warnings and figures since the last call."""
         tally, self._tally = self._tally, Tally()
+        backend = self._stream.pipeline.matcher.backend
+        errors = self._inputs.silence() or list(tally.errors | dict.fromkeys(self._errors))
+        warnings = [*self._warnings, *self._inputs.losses(), *self._outlets.warnings(), *backend.warnings]
+        return errors, warnings + self._delay(backend), self._figures(tally, backend)
+
+    def _figures(self, tally: Tally, backend: Backend) -> dict[str, str]:
         pairs, self._reported_pairs = self._inputs.pair_count - self._reported_pairs, self._inputs.pair_count
-        seconds, backend = self._tally.started - tally.started, self._stream.pipeline.matcher.backend
+        seconds, alignment = self._tally.started - tally.started, self._alignment.latest
         figures = {
             "back end": backend.description,
+            "engine build": backend.activity and backend.progress,
+            "subscribed outputs": ", ".join(self._outlets.subscribed()) or "none, so no pair is matched",
             "input rate (Hz)": f"{pairs / seconds:.1f}",
             "output rate (Hz)": f"{len(tally.latencies) / seconds:.1f}",
-            "skipped pairs": str(self.worker.skipped),
-            "subscribed outputs": ", ".join(self._wanted()) or "none, so no pair is matched",
+            "skipped pairs": str(self._worker.skipped),
+            "latency (ms)": f"{1e3 * median(tally.latencies):.0f}" if tally.latencies else "",
+            "valid pixels (%)": "" if tally.valid_share is None else f"{100 * tally.valid_share:.0f}",
+            "vertical offset (px)": f"{alignment.offset:.2f}" if alignment else "",
         }
-        if backend.activity:
-            figures["engine build"] = backend.progress
-        if tally.latencies and self._valid is not None:
-            figures["latency (ms)"] = f"{1e3 * np.median(tally.latencies):.0f}"
-            figures["valid pixels (%)"] = f"{100 * self._valid.mean():.0f}"
-        errors = self._inputs.silence() or list(tally.errors | dict.fromkeys(self._errors))
-        return errors, [*self._warnings, *backend.warnings, *self._delay(backend)], figures
+        return {name: value for name, value in figures.items() if value}
 
     def _delay(self, backend: Backend) -> list[str]:
         busy_since, activity = self._busy_since, backend.activity
@@ -76,27 +98,26 @@ class Session:
             return []
         return [f"Waiting for {backend.description}, which is slow with this model and size."]
 
-    def _wanted(self) -> list[str]:
-        return [topic for topic, publisher in self._publishers.items() if publisher.get_subscription_count()]
-
     def _work(self, item: tuple[ImagePair, float]) -> None:
-        self._busy_since = time.monotonic()
+        now, topics = time.monotonic(), self._outlets.due(self._settings.preview_rate)
+        if not topics and (self._outlets.subscribed() or now - self._looked_at < IDLE_CHECK_SECONDS):
+            return
+        self._busy_since = self._looked_at = now
         try:
-            self._errors, self._warnings = self._publish(*item)
+            outcome = self._publish(*item, topics) if topics else self._stream.prepare(item[0])
         except InputError as error:
-            self._errors = [str(error)]
-        self._tally.errors.update(dict.fromkeys(self._errors))
-        self._busy_since = None
+            outcome = Outcome(errors=[str(error)])
+        self._errors, self._warnings, self._busy_since = outcome.errors, outcome.warnings, None
+        self._tally.errors.update(dict.fromkeys(outcome.errors))
 
-    def _publish(self, pair: ImagePair, arrived: float) -> tuple[list[str], list[str]]:
-        self._stream.prepare(pair)
-        topics = self._wanted()
-        if not topics:
-            return [], []
-        outcome = self._stream.process(pair, topics)
+    def _publish(self, pair: ImagePair, arrived: float, topics: list[str]) -> Outcome:
+        outcome, published = self._stream.process(pair, topics, self._alignment), False
         for topic, message in outcome.messages:
             if self._open:
-                self._publishers[topic].publish(to_ros(message))
-        self._valid = outcome.frame.match.valid
-        self._tally.latencies.append(time.monotonic() - arrived)
-        return outcome.errors, outcome.warnings
+                self._outlets.publish(topic, message)
+                published = True
+        if published:
+            self._tally.latencies.append(time.monotonic() - arrived)
+        if outcome.frame:
+            self._tally.valid_share = outcome.frame.valid_share
+        return outcome

@@ -108,7 +108,7 @@ class TensorRtBackend(Backend):
                 return Engine(
                     plan, precision, " ".join(["Using FP32, which is slower.", *failures]) if failures else ""
                 )
-        advice = "Free GPU memory, lower the image size or `disparity_range`, or set `backend` to openvino."
+        advice = "Free GPU memory, lower `scale` or `disparity_range`, or set `backend` to openvino."
         raise BackendError(" ".join([f"No TensorRT engine works for {width}x{height}.", *failures, advice]))
 
     def _start(self, plan: bytes, shapes: Shapes) -> None:

@@ -35,7 +35,7 @@ class TorchBackend(Backend):
         try:
             disparity, confidence = self._network(left, right, self.disparity_range)
         except torch.cuda.OutOfMemoryError as error:
-            raise BackendError("The GPU ran out of memory; lower `disparity_range` or the image size.") from error
+            raise BackendError("The GPU ran out of memory; lower `disparity_range` or `scale`.") from error
         finally:
             torch.set_num_threads(callers_threads)
         return disparity[0].cpu().numpy(), confidence[0].cpu().numpy()

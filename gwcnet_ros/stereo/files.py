@@ -12,13 +12,22 @@ KITTI_STEPS_PER_PIXEL = 256
 _PFM_HEADER = re.compile(rb"Pf\s+(\d+)\s+(\d+)\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
 
 
+def decode_file(content: bytes) -> np.ndarray | None:
+    """An image file's bytes as HxW grey or HxWx3 RGB, at its own bit depth; None if they are damaged."""
+    encoded, flags = np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+    try:
+        # A calibration describes the pixels as stored, not as a viewer would turn them.
+        image = cv2.imdecode(encoded, flags | cv2.IMREAD_IGNORE_ORIENTATION)
+    except cv2.error:  # empty, or claiming an absurd size
+        return None
+    return image if image is None or image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
 def read_image(path: Path) -> np.ndarray:
-    """HxW grey or HxWx3 RGB, at the file's own bit depth."""
-    encoded = np.frombuffer(_read_bytes(path), np.uint8)
-    image = cv2.imdecode(encoded, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if encoded.size else None
+    image = decode_file(_read_bytes(path))
     if image is None:
         raise InputError(f"{path} is damaged or is not an image; replace it.")
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    return image
 
 
 def write_image(path: Path, image: np.ndarray) -> None:

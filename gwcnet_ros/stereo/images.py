@@ -14,7 +14,8 @@ def check_size(height: int, width: int) -> None:
         raise InputError(f"The images are {width}x{height}; they must be at least {MIN_SIDE}x{MIN_SIDE}.")
     if max(height, width) > MAX_LONG_SIDE or min(height, width) > MAX_SHORT_SIDE:
         raise InputError(
-            f"The images are {width}x{height}, past the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}; reduce them."
+            f"The images are {width}x{height}, past the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}; "
+            "lower the camera's resolution."
         )
 
 

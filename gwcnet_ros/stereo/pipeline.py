@@ -1,6 +1,8 @@
 """From a rectified pair and its rig to depth and points."""
 
+from dataclasses import replace
 from functools import cached_property
+from math import inf
 
 import cv2
 import numpy as np
@@ -10,7 +12,9 @@ from gwcnet_ros.settings import DepthSettings
 from gwcnet_ros.stereo.colours import colour_disparity
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
+from gwcnet_ros.stereo.navigation import clearing_points, default_range, obstacle_points
 from gwcnet_ros.stereo.rig import StereoRig
+from gwcnet_ros.stereo.views import Views, resize
 
 INVALID_DISPARITY = -1.0
 # Something infinitely far may read this many pixels beyond infinity; more is a false match.
@@ -20,16 +24,9 @@ INFINITY_TOLERANCE = 1.0
 class StereoFrame:
     """One matched pair. Each output is computed when it is first read."""
 
-    def __init__(
-        self,
-        match: StereoResult,
-        disparity_range: int,
-        image: np.ndarray,
-        rig: StereoRig | None,
-        settings: DepthSettings,
-    ) -> None:
-        self.match, self.disparity_range, self.image = match, disparity_range, image
-        self._rig, self._settings = rig, settings
+    def __init__(self, match: StereoResult, disparity_range: int, views: Views, settings: DepthSettings) -> None:
+        self.match, self.disparity_range, self.image = match, disparity_range, views.left
+        self._rig, self._settings = views.rig, settings
 
     @property
     def rig(self) -> StereoRig:
@@ -39,9 +36,15 @@ class StereoFrame:
 
     def take_colours_from(self, image: np.ndarray) -> None:
         """Colours the cloud from another image of the left view."""
-        if image.shape[:2] != self.image.shape[:2]:
-            raise InputError("The colour image's size differs from the left image's; publish both at one resolution.")
-        self.image = checked_pair(image, self.image)[0]
+        height, width = self.image.shape[:2]
+        if abs(image.shape[0] * width / image.shape[1] - height) > 1 + height / width:
+            raise InputError("The colour image's aspect ratio differs from the left image's; publish the same view.")
+        image = resize(image, width, height)
+        self.image = checked_pair(image, image)[0]
+
+    @property
+    def valid_share(self) -> float:
+        return np.count_nonzero(self.match.valid) / self.match.valid.size
 
     @property
     def disparity_limits(self) -> tuple[float, float]:
@@ -84,13 +87,36 @@ class StereoFrame:
         """An RGB picture of the disparity. It needs no calibration."""
         return colour_disparity(self.match.disparity, self.match.valid, self.disparity_range)
 
+    @cached_property
+    def obstacles(self) -> np.ndarray:
+        """Nx3 points for a costmap to mark."""
+        return obstacle_points(
+            self.disparity, self.rig, self._settings.min_depth, self._nav_range(self._settings.max_depth)
+        )
+
+    @cached_property
+    def clearing(self) -> np.ndarray:
+        """Nx3 ends of rays for a costmap to clear."""
+        estimate = self.match.disparity - np.float32(self.rig.cx_gap)
+        return clearing_points(estimate, self.disparity >= 0, self.rig, self._nav_range())
+
+    def _nav_range(self, limit: float = 0.0) -> float:
+        return min(self._settings.nav_range or default_range(self.rig), limit or inf)
+
 
 class StereoPipeline:
     def __init__(self, matcher: StereoMatcher, settings: DepthSettings | None = None) -> None:
         self.matcher, self.settings = matcher, settings or DepthSettings()
 
     def __call__(self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None = None) -> StereoFrame:
-        """Without a rig, the frame has only `match` and `disparity_color`."""
+        """Takes a rectified pair. Without a rig, the frame has only `match` and `disparity_color`."""
         left, right = checked_pair(left, right)
-        rig = rig and rig.fitted_to(left.shape[1], left.shape[0])
-        return StereoFrame(self.matcher(left, right), self.matcher.disparity_range, left, rig, self.settings)
+        return self.match(self.arrange(Views(left, right, rig and rig.fitted_to(left.shape[1], left.shape[0]))))
+
+    def arrange(self, views: Views) -> Views:
+        return views.scaled(self.settings.scale).searching_from(self.settings.min_disparity)
+
+    def match(self, views: Views) -> StereoFrame:
+        result = self.matcher(views.left, views.right)
+        result = replace(result, valid=views.really_seen(result.disparity, result.valid))
+        return StereoFrame(result, self.matcher.disparity_range, views, self.settings)

@@ -25,9 +25,9 @@ class Camera:
     tx: float = 0.0
 
     @classmethod
-    def from_info(cls, info: Any) -> "Camera":
-        """From a CameraInfo, with its region of interest and binning applied."""
-        p, roi = [float(value) for value in info.p], info.roi
+    def from_info(cls, info: Any, projection: Any = None) -> "Camera":
+        """From a CameraInfo's P, or another 3x4 matrix, with its region of interest and binning applied."""
+        p, roi = [float(value) for value in (info.p if projection is None else projection)], info.roi
         across, down = info.binning_x or 1, info.binning_y or 1
         return cls(
             width=(roi.width or info.width) // across,
@@ -82,8 +82,10 @@ class StereoRig:
         if abs(self.left.height * width / self.left.width - height) > 1:
             raise InputError(f"{sizes}, another aspect ratio. Publish the calibration of this resolution.")
         warning = f"{sizes}; scaling the calibration. That is wrong if the camera crops instead of resizing."
-        gap = self.cx_gap * width / self.left.width
-        return StereoRig(self.left.resized(width, height), self.baseline, gap, (*self.warnings, warning))
+        return replace(self.resized(width, height), warnings=(*self.warnings, warning))
+
+    def resized(self, width: int, height: int) -> "StereoRig":
+        return replace(self, left=self.left.resized(width, height), cx_gap=self.cx_gap * width / self.left.width)
 
     @property
     def depth_times_disparity(self) -> float:

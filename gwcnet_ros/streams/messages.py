@@ -1,8 +1,8 @@
 """The fields of every output message, as plain values that any ROS library can turn into its own types."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from gwcnet_ros.stereo.pipeline import StereoFrame
@@ -11,6 +11,8 @@ from gwcnet_ros.stereo.rig import Camera
 FLOAT32_FIELD = 7  # sensor_msgs/PointField.FLOAT32
 DISPARITY_RESOLUTION = 1 / 16
 _ENCODINGS = {("float32", 2): "32FC1", ("uint8", 2): "mono8", ("uint8", 3): "rgb8"}
+_ENCODINGS |= {("uint16", 2): "mono16", ("uint16", 3): "rgb16"}
+JPEG_QUALITY = 75
 
 
 class Message(NamedTuple):
@@ -30,6 +32,14 @@ def image(head: Message, pixels: np.ndarray) -> Message:
     fields = {"header": head, "height": pixels.shape[0], "width": pixels.shape[1], "is_bigendian": 0}
     layout = {"encoding": _ENCODINGS[pixels.dtype.name, pixels.ndim], "step": pixels[0].nbytes, "data": _bytes(pixels)}
     return Message("sensor_msgs/msg/Image", fields | layout)
+
+
+def jpeg(head: Message, rgb: np.ndarray) -> Message:
+    _, data = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return Message(
+        "sensor_msgs/msg/CompressedImage",
+        {"header": head, "format": "bgr8; jpeg compressed bgr8", "data": _bytes(data)},
+    )
 
 
 def camera_info(head: Message, camera: Camera) -> Message:
@@ -68,8 +78,8 @@ def disparity_image(head: Message, frame: StereoFrame) -> Message:
 
 
 def point_cloud(head: Message, cloud: np.ndarray) -> Message:
-    """From float32 HxWx3 of x, y, z, or HxWx4 with packed colour."""
-    height, width, values = cloud.shape
+    """From float32 x, y, z and perhaps packed colour: an HxW grid with NaN in its gaps, or a list of finite points."""
+    height, width, values = cloud.shape if cloud.ndim == 3 else (1, *cloud.shape)
     point_fields = [
         Message(
             "sensor_msgs/msg/PointField", {"name": name, "offset": 4 * index, "datatype": FLOAT32_FIELD, "count": 1}
@@ -85,7 +95,7 @@ def point_cloud(head: Message, cloud: np.ndarray) -> Message:
         "point_step": 4 * values,
         "row_step": 4 * values * width,
         "data": _bytes(cloud),
-        "is_dense": False,
+        "is_dense": cloud.ndim == 2,
     }
     return Message("sensor_msgs/msg/PointCloud2", fields)
 
@@ -97,22 +107,3 @@ def _region(height: int, width: int) -> Message:
 
 def _bytes(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
-
-
-class Output(NamedTuple):
-    type: str
-    build: Callable[[Message, StereoFrame], Message]
-    metric: bool  # needs a calibration
-
-
-_IMAGE = "sensor_msgs/msg/Image"
-OUTPUTS = {
-    "disparity": Output("stereo_msgs/msg/DisparityImage", disparity_image, True),
-    "depth/image_rect": Output(_IMAGE, lambda head, frame: image(head, frame.depth), True),
-    "depth/camera_info": Output(
-        "sensor_msgs/msg/CameraInfo", lambda head, frame: camera_info(head, frame.rig.left), True
-    ),
-    "points2": Output("sensor_msgs/msg/PointCloud2", lambda head, frame: point_cloud(head, frame.cloud), True),
-    "confidence": Output(_IMAGE, lambda head, frame: image(head, frame.match.confidence), False),
-    "disparity_color": Output(_IMAGE, lambda head, frame: image(head, frame.disparity_color), False),
-}

@@ -19,7 +19,10 @@ LAYOUT = [
     "share/ament_index/resource_index/packages/gwcnet_ros",
     "share/gwcnet_ros/package.xml",
     "share/gwcnet_ros/launch/stereo.launch.py",
+    "share/gwcnet_ros/launch/stereo_image_proc.launch.py",
     "share/gwcnet_ros/config/stereo.rviz",
+    "share/gwcnet_ros/config/cameras/zed.yaml",
+    "share/gwcnet_ros/config/nav2/voxel_layer.yaml",
     "lib/gwcnet_ros/stereo_node",
     "lib/gwcnet_ros/sample_player",
 ]

@@ -35,7 +35,12 @@ def running(command, robot, *arguments, stop=signal.SIGINT):
 def test_every_field_of_every_output(robot, tmp_path):
     # As on a robot whose cv_bridge was built for another NumPy.
     (tmp_path / "cv_bridge.py").write_text("import os; os.abort()")
-    pair, listener = calibrated_plane(), robot.listen()
+    pair, listener = (
+        calibrated_plane(),
+        robot.listen(
+            ["disparity", "depth/image_rect", "depth/camera_info", "points2", "confidence", "disparity_color"]
+        ),
+    )
     pair.left[290, 420] = (200, 120, 40)
     with running(["env", f"PYTHONPATH={tmp_path}:{':'.join(sys.path)}", GWCNET, "node"], robot):
         player = robot.play(pair, rate=2)

@@ -73,7 +73,7 @@ def test_bad_input_is_named_and_the_node_recovers(robot):
     player = robot.play(calibrated_plane())
     for message, field, bad, cause in [
         (player.images[1], "encoding", "32FC1", "'32FC1' is not supported"),
-        (player.images[1], "height", 400, "640x480 but the right is 640x400"),
+        (player.images[1], "width", 600, "640x480 but the right is 600x480"),
         (player.infos[1], "p", player.infos[0].p, "`baseline`"),
     ]:
         good = getattr(message, field)

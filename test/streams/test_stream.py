@@ -2,29 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from rigs import LEFT, RIGHT, image_message, info_message, known_matcher, plane, rgb
-
-from gwcnet_ros import StereoPipeline
-from gwcnet_ros.settings import StreamSettings
-from gwcnet_ros.streams.messages import OUTPUTS
-from gwcnet_ros.streams.stream import StereoStream
-
-
-def run(matcher, images=None, cameras=(LEFT, RIGHT), colour=None, topics=OUTPUTS, **settings):
-    settings = StreamSettings(**settings)
-    stream = StereoStream(StereoPipeline(matcher, settings), settings)
-    for side, camera in zip(("left", "right"), cameras, strict=False):
-        stream.add_info(side, info_message(camera))
-    left, right = images or map(image_message, plane())
-    stream.add_image("left", left)
-    if colour:
-        stream.add_colour(colour)
-    outcome = stream.process(stream.add_image("right", right), topics)
-    return {topic: message.fields for topic, message in outcome.messages}, outcome
-
-
-def floats(fields):
-    return fields["data"].view(np.float32).reshape(fields["height"], fields["width"], -1).squeeze()
+from rigs import LEFT, RIGHT, image_message, known_matcher, plane, rgb
+from streaming import floats, run
 
 
 def test_the_principal_point_gap_is_subtracted_once(matcher):
@@ -67,7 +46,7 @@ def test_a_simulator_gets_depth_from_the_overrides():
 @pytest.mark.parametrize(("cameras", "cause"), [((LEFT, LEFT), "`baseline`"), ((LEFT,), "right/camera_info")])
 def test_a_bad_calibration_withholds_everything_metric(cameras, cause):
     out, outcome = run(known_matcher(), cameras=cameras)
-    assert out.keys() == {"confidence", "disparity_color"}
+    assert out.keys() == {"confidence", "disparity_color", "preview/disparity_color/compressed"}
     assert cause in outcome.errors[0]
 
 
@@ -75,7 +54,7 @@ def test_a_bad_calibration_withholds_everything_metric(cameras, cause):
     ("seconds", "height", "bits", "warnings"),
     [(1.0, 480, 0x00C87828, 0), (0.9, 480, 0x00070707, 0), (1.0, 240, 0x00070707, 1)],
 )
-def test_the_cloud_takes_the_colour_image_of_the_same_stamp_and_size(seconds, height, bits, warnings):
+def test_the_cloud_takes_the_colour_image_of_the_same_stamp_and_view(seconds, height, bits, warnings):
     colour = image_message(np.full((height, 640, 3), (40, 120, 200), np.uint8), "bgr8", seconds=seconds)
     out, outcome = run(known_matcher(), [image_message(np.full((480, 640), 7, np.uint8))] * 2, colour=colour)
     assert (floats(out["points2"]).view(np.uint32)[..., 3] == bits).all()
@@ -90,7 +69,7 @@ def test_a_cloud_without_colour_has_12_byte_points():
 def test_only_what_is_asked_for_is_computed():
     out, outcome = run(known_matcher(), topics=["disparity"])
     assert list(out) == ["disparity"]
-    assert not {"depth", "cloud", "disparity_color"} & vars(outcome.frame).keys()
+    assert not {"depth", "cloud", "disparity_color", "obstacles", "clearing"} & vars(outcome.frame).keys()
 
 
 def test_nan_from_the_back_end_is_published_as_invalid_with_an_error():
