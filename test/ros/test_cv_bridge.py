@@ -29,7 +29,7 @@ def bridge():
         ("rgb8", RGB, RGB),
         ("bgr8", RGB[..., ::-1], RGB),
         ("mono8", RGB[..., 0], RGB[..., 0]),
-        ("mono16", RGB[..., 0] * np.uint16(200), RGB[..., 0] * np.uint16(200)),
+        ("mono16", RGB[..., 0].astype(np.uint16) * 200, RGB[..., 0].astype(np.uint16) * 200),
     ],
 )
 def test_we_read_what_cv_bridge_writes(bridge, encoding, sent, expected):
