@@ -13,7 +13,7 @@ CPU = ["openvino>=2025.4"]
 # On a robot these come from the system, and pip must not replace them.
 DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "PyYAML", "tqdm"]
 ROS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-sensor-msgs", "ros-jazzy-stereo-msgs", "ros-jazzy-diagnostic-msgs"]
-TRAIN = [*DESKTOP, "torch>=2.9", "numba", "onnx", "onnxscript", "onnxruntime", "nncf"]
+TRAIN = [*DESKTOP, "torch>=2.9", "numba", "tensorboard", "onnx", "onnxscript", "onnxruntime", "nncf"]
 CHECKS = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
 setup(

@@ -22,4 +22,4 @@ class BackendError(GwcNetError):
 
 
 class Interrupted(GwcNetError):
-    """Slow work was stopped on request."""
+    """Slow work, such as an engine build or training, was stopped on request."""

@@ -28,7 +28,7 @@ class Spec:
         if self.choices:
             return "one of " + ", ".join(self.choices)
         if self.high < inf:
-            return f"{kind} from {self.low:g} to {self.high:g}"
+            return f"{kind} from {self.low:.10g} to {self.high:.10g}"
         return f"{kind} from {self.low:g} up" if self.low > -inf else kind
 
     def check(self, name: str, value: Any) -> Value:

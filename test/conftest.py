@@ -52,3 +52,15 @@ def trt(monkeypatch, tmp_path):
         monkeypatch.setitem(sys.modules, name, module)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     return modules["tensorrt"]
+
+
+@pytest.fixture
+def robot():
+    import rclpy
+    from dds import Robot
+
+    rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    robot = Robot()
+    yield robot
+    robot.close()
+    rclpy.shutdown()

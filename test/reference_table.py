@@ -1,12 +1,17 @@
-"""Writes the settings into docs/node.md: `make docs`. A test checks that the page is current."""
+"""Writes the settings into the manual: `make docs`. A test checks that its pages are current."""
 
 import re
 from pathlib import Path
 
 from gwcnet_ros.ros.launching import LAUNCH_OPTIONS
 from gwcnet_ros.settings import NodeSettings
+from gwcnet_ros.training.recipe import Crop, Recipe
 
-PAGE = Path(__file__).parents[1] / "docs/node.md"
+DOCS = Path(__file__).parents[1] / "docs"
+TABLES = {
+    DOCS / "node.md": {"settings": NodeSettings.specs(), "launch": LAUNCH_OPTIONS},
+    DOCS / "training.md": {"recipe": Recipe.specs(), "crop": Crop.specs()},
+}
 
 
 def table(specs):
@@ -19,13 +24,14 @@ def table(specs):
     return "\n".join(rows)
 
 
-def current_page():
-    text = PAGE.read_text()
-    for marker, specs in (("settings", NodeSettings.specs()), ("launch", LAUNCH_OPTIONS)):
+def current_page(page):
+    text = page.read_text()
+    for marker, specs in TABLES[page].items():
         before, _, after = re.split(f"<!-- /?{marker} -->\n", text)
         text = f"{before}<!-- {marker} -->\n{table(specs)}\n<!-- /{marker} -->\n{after}"
     return text
 
 
 if __name__ == "__main__":
-    PAGE.write_text(current_page())
+    for page in TABLES:
+        page.write_text(current_page(page))

@@ -54,6 +54,6 @@ def test_any_value_is_refused_or_is_stable_under_a_second_check(name, value):
 
 
 def test_the_manual_lists_every_setting_and_topic():
-    page = reference_table.PAGE.read_text()
-    assert page == reference_table.current_page(), "run `make docs`"
-    assert [topic for topic in OUTPUTS if f"`{topic}`" not in page] == []
+    for page in reference_table.TABLES:
+        assert page.read_text() == reference_table.current_page(page), "run `make docs`"
+    assert [topic for topic in OUTPUTS if f"`{topic}`" not in (reference_table.DOCS / "node.md").read_text()] == []

@@ -32,8 +32,8 @@ def run(arguments: Namespace) -> None:
     if settings.backend not in ("auto", "tensorrt"):
         raise BackendError(f"`backend` is {settings.backend}, which has no engine to build.")
     matcher = StereoMatcher.from_settings(replace(settings, backend="tensorrt"))
-    scale = given_settings(arguments, DepthSettings, stored).scale
-    prepare_with_progress(matcher, scaled_size(*arguments.size, scale))
+    (width, height), scale = arguments.size, given_settings(arguments, DepthSettings, stored).scale
+    prepare_with_progress(matcher, scaled_size(width, height, scale))
     if matcher.backend.uncached:
         raise BackendError("The engine works, but could not be kept. Give --engine-cache, here and to the node.")
     print(f"Ready: {matcher.backend.description}.")

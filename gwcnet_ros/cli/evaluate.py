@@ -1,42 +1,71 @@
 """Measure disparity error on a dataset, beside SGBM."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from gwcnet_ros.cli.flags import add_settings, given_settings
 from gwcnet_ros.cli.installing import install_extra
+from gwcnet_ros.errors import SettingError
 from gwcnet_ros.settings import MatcherSettings
 
 INSTALL = install_extra("desktop")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", type=Path, help="A KITTI 2015, Middlebury or ETH3D folder, as downloaded.")
-    add_settings(parser, MatcherSettings)
+    parser.add_argument("dataset", type=Path, help="A dataset's folder, as downloaded, or a list file.")
+    parser.add_argument("--list-root", type=Path, metavar="DIR", help="Where a list's paths start. Default: beside it.")
+    parser.add_argument(
+        "--split",
+        choices=("auto", "all", "train", "val"),
+        default="auto",
+        help="The paper's splits. `auto` is `val` for Scene Flow and for the paper's networks, and otherwise `all`.",
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="Write every figure, for each pair too.")
+    parser.add_argument("--error-maps", type=Path, metavar="DIR", help="Write a picture of each pair's errors.")
+    parser.add_argument(
+        "--submission", type=Path, metavar="DIR", help="Instead of scoring, write KITTI's test pairs for its server."
+    )
+    parser.add_argument(
+        "--model",
+        action="append",
+        dest="models",
+        metavar="STR",
+        help="A shipped name, a model folder or a checkpoint; repeat it to compare several. Default: gwcnet-rt.",
+    )
+    add_settings(parser, MatcherSettings, leave_out=("model",))
 
 
 def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
-    from gwcnet_ros.evaluation.datasets import open_dataset
-    from gwcnet_ros.evaluation.scoring import compare_pairs, overall
-    from gwcnet_ros.stereo.matcher import StereoMatcher
+    from gwcnet_ros.evaluation import reports
+    from gwcnet_ros.evaluation.contenders import SGBM, open_contender
+    from gwcnet_ros.evaluation.layouts import open_dataset
+    from gwcnet_ros.evaluation.scoring import outcomes, select_pairs
 
-    dataset = open_dataset(arguments.dataset)
-    comparisons = compare_pairs(StereoMatcher.from_settings(given_settings(arguments, MatcherSettings)), dataset)
-    result, metric = (
-        overall(list(tqdm(comparisons, total=len(dataset.pairs), disable=None, leave=False))),
-        dataset.metric,
-    )
-    print(f"{dataset.name}, {len(dataset.pairs)} pairs, scored on {dataset.labels}")
-    print(f"{'':8}{f'dense {metric} %':>15}{'dense EPE':>11}{'kept %':>8}{f'kept {metric} %':>14}")
-    for name, score in (("gwcnet", result.ours), ("SGBM", result.sgbm)):
-        print(
-            f"{name:8}{score.dense[metric]:15.2f}{score.dense['EPE']:11.2f}{score.kept_percent:8.1f}{score.kept[metric]:14.2f}"
-        )
-    if result.sgbm.dense[metric] and result.sgbm.kept[metric]:
-        dense, kept = (
-            result.ours.dense[metric] / result.sgbm.dense[metric],
-            result.ours.kept[metric] / result.sgbm.kept[metric],
-        )
-        print(f"{'ratio':8}{dense:15.2f}{kept:33.2f}")
+    settings = given_settings(arguments, MatcherSettings)
+    names = dict.fromkeys(arguments.models or [settings.model])
+    if arguments.submission and (len(names) > 1 or arguments.json or arguments.error_maps):
+        raise SettingError("--submission takes one --model, and no --json or --error-maps: test pairs have no labels.")
+    dataset = open_dataset(arguments.dataset, arguments.list_root)
+    models = [open_contender(replace(settings, model=name)) for name in names]
+    dataset, split = select_pairs(dataset, "test" if arguments.submission else arguments.split, models)
+    pairs = tqdm(dataset.pairs, unit="pair", disable=None, leave=False)
+
+    if arguments.submission:
+        folder = reports.submission_folder(arguments.submission, dataset.benchmark)
+        for outcome in outcomes(models, pairs, dataset.benchmark):
+            reports.write_submission(folder, outcome)
+        print(f"Wrote {len(dataset.pairs)} files to {folder}. Zip the content of {arguments.submission} to submit it.")
+        return
+
+    report = reports.Report(dataset, split, [*models, SGBM])
+    for outcome in outcomes([*models, SGBM], pairs, dataset.benchmark):
+        report.add(outcome)
+        if arguments.error_maps:
+            report.write_error_map(arguments.error_maps, outcome)
+    print(report.table())
+    if arguments.json:
+        arguments.json.parent.mkdir(parents=True, exist_ok=True)
+        arguments.json.write_text(report.as_json())

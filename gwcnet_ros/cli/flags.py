@@ -8,8 +8,10 @@ from typing import Any
 from gwcnet_ros.settings import Group, Settings
 
 
-def add_settings(parser: ArgumentParser, group: type[Settings]) -> None:
+def add_settings(parser: ArgumentParser, group: type[Settings], leave_out: tuple[str, ...] = ()) -> None:
     for name, spec in group.specs().items():
+        if name in leave_out:
+            continue
         parser.add_argument(
             "--" + name.replace("_", "-"),
             metavar="|".join(spec.choices) or type(spec.default).__name__.upper(),

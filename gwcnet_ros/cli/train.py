@@ -1,27 +1,68 @@
-"""Train a network from a recipe."""
+"""Train a network from a recipe, and export it."""
 
+import logging
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from gwcnet_ros.cli.installing import install_extra
+from gwcnet_ros.settings import ExportSettings
 
 INSTALL = install_extra("train")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("recipe", help="A shipped recipe, such as gwcnet-rt, or a YAML file.")
-    parser.add_argument("--out", type=Path, required=True, help="Folder for the checkpoint and the resolved recipe.")
+    parser.add_argument(
+        "recipe", help="A YAML file, or finetune, gwcnet-rt, sceneflow, kitti2012, kitti2015 or ablation."
+    )
+    parser.add_argument("--out", type=Path, required=True, help="Folder for the checkpoints, curves and model.")
+    for flag, purpose in (("--data", "train"), ("--validation", "validate")):
+        parser.add_argument(
+            flag, nargs="+", action="extend", metavar="PATH", help=f"Datasets or list files to {purpose} on."
+        )
+    parser.add_argument(
+        "--list-root", default="", metavar="DIR", help="Where a list's paths start. Default: beside it."
+    )
+    parser.add_argument("--start-from", metavar="MODEL", help="A shipped name, a model folder or a checkpoint.")
     parser.add_argument(
         "--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="Override the recipe."
     )
-    parser.add_argument("--resume", action="store_true", help="Go on with the run in --out.")
-    parser.add_argument("--workers", type=int, help="Processes that draw scenes. Default: half the cores.")
+    parser.add_argument("--resume", action="store_true", help="Go on with the run in --out, if there is one.")
+    parser.add_argument("--workers", type=int, help="Processes that prepare samples. Default: half the cores.")
+    parser.add_argument("--no-export", action="store_true", help="Stop at the checkpoints.")
 
 
 def run(arguments: Namespace) -> None:
     from gwcnet_ros.training.recipe import load_recipe
-    from gwcnet_ros.training.trainer import Trainer
+    from gwcnet_ros.training.team import join_team
+    from gwcnet_ros.training.trainer import train
 
-    trainer = Trainer(load_recipe(arguments.recipe, arguments.set), arguments.out, arguments.resume)
-    trainer.run(arguments.workers)
-    print(f"Wrote {trainer.checkpoint}. `gwcnet export` turns it into a model folder.")
+    recipe = load_recipe(arguments.recipe, arguments.set, **_given(arguments))
+    with join_team() as team:
+        if not team.leads:
+            logging.getLogger("gwcnet_ros").setLevel(logging.ERROR)
+        folder = train(recipe, arguments.out, team, arguments.resume, arguments.workers).folder
+    if not team.leads:
+        return
+    command = shlex.join(["gwcnet", "export", str(folder.result), "--out", str(folder.model)])
+    if arguments.no_export:
+        print(f"Wrote {folder.result}. For the robot, run `{command}`.")
+        return
+    if not folder.model.exists():
+        try:
+            from gwcnet_ros.training.export import export_model
+
+            export_model(str(folder.result), folder.model, ExportSettings())
+        except ModuleNotFoundError as error:
+            print(f"Wrote {folder.result}. Export needs {error.name}; with the `train` extra, run `{command}`.")
+            return
+    print(f"Exported {folder.result}. Run it with model:={folder.model.resolve()}")
+
+
+def _given(arguments: Namespace) -> dict[str, Any]:
+    given: dict[str, Any] = {"start_from": arguments.start_from} if arguments.start_from else {}
+    for key in ("data", "validation"):
+        if paths := getattr(arguments, key):
+            given[key] = [{"path": path, "list_root": arguments.list_root} for path in paths]
+    return given

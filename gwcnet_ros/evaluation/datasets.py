@@ -1,87 +1,75 @@
-"""Finds the labelled pairs of a dataset, laid out as it is downloaded."""
+"""Stereo pairs on disk, and what each public benchmark prescribes for them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.stereo.files import read_disparity, read_image
+from gwcnet_ros.stereo.images import checked_pair
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Sizes are (height, width). Counts, padding and crop are those of the GwcNet paper."""
+
+    name: str
+    metric: str  # its own headline figure
+    counts: tuple[int, int] | None = None  # training and validation pairs
+    padded: tuple[int, int] = (0, 0)  # at the top and the right
+    cropped: tuple[int, int] | None = None  # keeping the bottom right
+    submission_folder: str | None = None
+
+
+SCENE_FLOW = Benchmark("Scene Flow", "EPE", (35454, 4370), cropped=(512, 960))
+KITTI_2012 = Benchmark("KITTI 2012", "D1", (180, 14), (384, 1248), submission_folder="")
+KITTI_2015 = Benchmark("KITTI 2015", "D1", (180, 20), (384, 1248), submission_folder="disp_0")
+MIDDLEBURY = Benchmark("Middlebury", "bad-2")
+ETH3D = Benchmark("ETH3D", "bad-1")
+OWN_DATA = Benchmark("Own data", "D1")
 
 
 @dataclass(frozen=True)
 class PairFiles:
-    name: str
+    name: str  # a relative path, unique in its dataset
     left: Path
     right: Path
-    truth: Path
+    truth: Path | None
+    split: str = "train"  # or `val` as in the paper, or `test`, which has no labels
 
     def read(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Left, right, and the left view's disparity, which is NaN where unlabelled."""
-        left, right, truth = read_image(self.left), read_image(self.right), read_disparity(self.truth)
-        if not left.shape[:2] == right.shape[:2] == truth.shape:
-            raise InputError(
-                f"{self.left}, {self.right} and {self.truth} differ in size; use one resolution of the dataset."
-            )
+        """Left and right as uint8, and the left view's disparity, which is NaN where unlabelled."""
+        left, right = read_image(self.left), read_image(self.right)
+        try:
+            left, right = checked_pair(left, right)
+        except InputError as error:
+            raise InputError(f"{self.left} and {self.right}: {error}") from error
+        truth = read_disparity(self.truth) if self.truth else np.full(left.shape[:2], np.nan, np.float32)
+        if truth.shape != left.shape[:2]:
+            raise InputError(f"{self.left} and {self.truth} differ in size; use one resolution of the dataset.")
         return left, right, truth
 
 
 @dataclass(frozen=True)
 class Dataset:
-    name: str
+    benchmark: Benchmark
     labels: str  # which ground truth is used, for reports
-    metric: str  # the benchmark's own headline figure
     pairs: list[PairFiles]
 
+    def only(self, split: str) -> "Dataset":
+        """The pairs of one split; `all` means every labelled one."""
+        wanted = ("train", "val") if split == "all" else (split,)
+        return replace(self, pairs=[pair for pair in self.pairs if pair.split in wanted])
 
-def open_dataset(root: Path) -> Dataset:
-    """Recognises the layout, and checks that no file is missing."""
-    if not root.is_dir():
-        raise InputError(f"{root} is not a folder; give the folder that the dataset was unpacked into.")
-    dataset = next(filter(None, (layout(root) for layout in _LAYOUTS)), None)
-    if dataset is None:
-        raise InputError(
-            f"No labelled pairs under {root}. Expected KITTI 2015 (training/image_2, image_3, disp_occ_0), Middlebury "
-            "(<scene>/im0.png, im1.png, disp0GT.pfm) or ETH3D (two_view_training, two_view_training_gt)."
-        )
-    for pair in dataset.pairs:
-        for path in (pair.left, pair.right):
-            if not path.is_file():
-                raise InputError(f"{path} is missing, though {pair.truth} exists; unpack the dataset's images too.")
-    return dataset
+    @property
+    def is_complete(self) -> bool:
+        return (len(self.only("train").pairs), len(self.only("val").pairs)) == self.benchmark.counts
 
 
-def _visible(root: Path, pattern: str) -> list[Path]:
-    return sorted(path for path in root.glob(pattern) if not path.name.startswith("."))
-
-
-def _kitti2015(root: Path) -> Dataset | None:
-    split = root / "training" if (root / "training").is_dir() else root
-    for labels in ("disp_occ_0", "disp_noc_0"):
-        pairs = [
-            PairFiles(truth.stem, split / "image_2" / truth.name, split / "image_3" / truth.name, truth)
-            for truth in _visible(split / labels, "*_10.png")
-        ]
-        if pairs:
-            return Dataset("KITTI 2015", labels, "D1", pairs)
-    return None
-
-
-def _scene_pair(images: Path, truth: Path) -> PairFiles:
-    return PairFiles(images.name, images / "im0.png", images / "im1.png", truth)
-
-
-def _eth3d(root: Path) -> Dataset | None:
-    truths = _visible(root, "two_view_training_gt/*/disp0GT.pfm")
-    pairs = [_scene_pair(root / "two_view_training" / truth.parent.name, truth) for truth in truths]
-    return Dataset("ETH3D", "disp0GT", "bad-1", pairs) if pairs else None
-
-
-def _middlebury(root: Path) -> Dataset | None:
-    truths = [truth for name in ("disp0GT.pfm", "disp0.pfm") for truth in _visible(root, f"**/{name}")]
-    pairs = [_scene_pair(truth.parent, truth) for truth in truths]
-    return Dataset("Middlebury", truths[0].stem, "bad-2", pairs) if pairs else None
-
-
-_LAYOUTS: tuple[Callable[[Path], Dataset | None], ...] = (_kitti2015, _eth3d, _middlebury)
+def check_files(pairs: list[PairFiles]) -> None:
+    paths = (path for pair in pairs for path in (pair.left, pair.right, pair.truth) if path)
+    missing = [path for path in paths if not path.is_file()]
+    if missing:
+        others = f" So are {len(missing) - 1} more files." if missing[1:] else ""
+        raise InputError(f"{missing[0]} is missing.{others} Unpack every part of the dataset, or remove those pairs.")

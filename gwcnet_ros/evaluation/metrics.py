@@ -27,6 +27,11 @@ def labelled(truth: np.ndarray) -> np.ndarray:
     return (truth > 0) & (truth < MAX_TRUTH)
 
 
+def is_scorable(truth: np.ndarray) -> bool:
+    """The paper skips a pair if nine tenths of its truth is out of range."""
+    return labelled(truth).sum() >= max(0.1 * (truth > 0).sum(), 1)
+
+
 def score_pair(disparity: np.ndarray, valid: np.ndarray, truth: np.ndarray) -> Score:
     mask = labelled(truth)
     error, kept = np.abs(disparity[mask] - truth[mask]), valid[mask]

@@ -1,33 +1,51 @@
-"""Scores a matcher on a dataset, with SGBM beside it."""
+"""Scores contenders on a dataset's pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.evaluation.datasets import Dataset
-from gwcnet_ros.evaluation.metrics import MAX_TRUTH, Score, average, labelled, score_pair
-from gwcnet_ros.evaluation.sgbm import best_sgbm
-from gwcnet_ros.stereo.images import checked_pair, with_channels
-from gwcnet_ros.stereo.matcher import StereoMatcher
+from gwcnet_ros.evaluation.contenders import Contender
+from gwcnet_ros.evaluation.datasets import Benchmark, Dataset, PairFiles, check_files
+from gwcnet_ros.evaluation.metrics import Score, is_scorable, score_pair
+
+SPLIT_NAMES = {"all": "labelled", "train": "training", "val": "validation", "test": "test"}
 
 
 @dataclass(frozen=True)
-class Comparison:
-    ours: Score
-    sgbm: Score
+class Outcome:
+    """One contender on one pair."""
+
+    pair: PairFiles
+    contender: Contender
+    left: np.ndarray
+    disparity: np.ndarray
+    valid: np.ndarray
+    truth: np.ndarray
+    score: Score | None  # None for a pair that the paper's rule skips
 
 
-def compare_pairs(matcher: StereoMatcher, dataset: Dataset) -> Iterator[Comparison]:
-    for pair in dataset.pairs:
+def select_pairs(dataset: Dataset, split: str, contenders: list[Contender]) -> tuple[Dataset, str]:
+    """The pairs to score, and their split. `auto` takes the validation pairs if the others are for training on."""
+    if split == "auto":
+        trained_on = dataset.benchmark.cropped or any(contender.authors_format for contender in contenders)
+        split = "val" if trained_on and dataset.only("val").pairs else "all"
+    chosen = dataset.only(split)
+    if not chosen.pairs:
+        present = ", ".join(sorted({pair.split for pair in dataset.pairs}))
+        raise InputError(f"This {dataset.benchmark.name} set has no {SPLIT_NAMES[split]} pairs, only: {present}.")
+    check_files(chosen.pairs)
+    return chosen, split
+
+
+def outcomes(contenders: list[Contender], pairs: Iterable[PairFiles], benchmark: Benchmark) -> Iterator[Outcome]:
+    for pair in pairs:
         left, right, truth = pair.read()
-        if not labelled(truth).any():
-            raise InputError(
-                f"{pair.truth} has no disparity between 0 and {MAX_TRUTH}; use a smaller resolution of the dataset."
-            )
-        result, (left, right) = matcher(left, right), checked_pair(left, right)
-        baseline = best_sgbm(left, with_channels(right, 1 if left.ndim == 2 else 3))
-        yield Comparison(score_pair(result.disparity, result.valid, truth), score_pair(*baseline, truth))
-
-
-def overall(comparisons: list[Comparison]) -> Comparison:
-    return Comparison(average([each.ours for each in comparisons]), average([each.sgbm for each in comparisons]))
+        if benchmark.cropped:
+            height, width = benchmark.cropped
+            left, right, truth = (image[-height:, -width:] for image in (left, right, truth))
+        for contender in contenders:
+            disparity, valid = contender.estimate(left, right, benchmark.padded)
+            score = score_pair(disparity, valid, truth) if is_scorable(truth) else None
+            yield Outcome(pair, contender, left, disparity, valid, truth, score)

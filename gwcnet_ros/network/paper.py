@@ -7,22 +7,33 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gwcnet_ros.errors import SettingError
 from gwcnet_ros.input_format import InputFormat
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.blocks import ResidualBlock, conv_bn, conv_bn_relu
 from gwcnet_ros.network.volumes import concat_volume, groupwise_volume
+from gwcnet_ros.settings import Settings, setting
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-FEATURE_CHANNELS = 320
 CONFIDENCE_RADIUS = 2
 
 
 @dataclass(frozen=True)
-class PaperConfig:
-    groups: int = 40
-    concat_channels: int = 12  # per view
-    align_corners: bool = False
-    trained_range: int = 192  # with align_corners, it fixes how far apart the volume's levels are
+class PaperConfig(Settings):
+    groups: int = setting(40, "Groups of the correlation volume; 1 is full correlation, and 0 leaves it out.", low=0)
+    concat_channels: int = setting(12, "Channels of each view in the concatenation volume; 0 leaves it out.", low=0)
+    hourglasses: int = setting(3, "Stacked hourglasses; 0 is the Base network.", low=0, high=3)
+    volume_width: int = setting(32, "Channels of the 3D convolutions.", low=1)
+    feature_width: int = setting(32, "Channels of the first 2D layers; the features have ten times as many.", low=1)
+    align_corners: bool = setting(False, "How the scores are resized.")
+    trained_range: int = setting(192, "With `align_corners`, it fixes how far apart the volume's levels are.", low=16)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.groups and not self.concat_channels:
+            raise SettingError("`groups` and `concat_channels` cannot both be 0: the network needs a volume.")
+        if self.groups and 10 * self.feature_width % self.groups:
+            raise SettingError(f"`groups` must divide the {10 * self.feature_width} feature channels.")
 
 
 def _stage(inputs: int, outputs: int, blocks: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -31,16 +42,18 @@ def _stage(inputs: int, outputs: int, blocks: int, stride: int = 1, dilation: in
 
 
 class FeatureExtraction(nn.Module):
-    def __init__(self, concat_channels: int) -> None:
+    def __init__(self, width: int, concat_channels: int) -> None:
         super().__init__()
-        self.firstconv = nn.Sequential(*conv_bn_relu(3, 32, stride=2), *conv_bn_relu(32, 32), *conv_bn_relu(32, 32))
-        self.layer1 = _stage(32, 32, 3)
-        self.layer2 = _stage(32, 64, 16, stride=2)
-        self.layer3 = _stage(64, 128, 3)
-        self.layer4 = _stage(128, 128, 3, dilation=2)
+        self.firstconv = nn.Sequential(
+            *conv_bn_relu(3, width, stride=2), *conv_bn_relu(width, width), *conv_bn_relu(width, width)
+        )
+        self.layer1 = _stage(width, width, 3)
+        self.layer2 = _stage(width, 2 * width, 16, stride=2)
+        self.layer3 = _stage(2 * width, 4 * width, 3)
+        self.layer4 = _stage(4 * width, 4 * width, 3, dilation=2)
         if concat_channels:
             self.lastconv = nn.Sequential(
-                *conv_bn_relu(FEATURE_CHANNELS, 128), nn.Conv2d(128, concat_channels, 1, bias=False)
+                *conv_bn_relu(10 * width, 4 * width), nn.Conv2d(4 * width, concat_channels, 1, bias=False)
             )
 
     def forward(self, image: Tensor) -> Tensor:
@@ -85,15 +98,17 @@ class GwcNet(StereoNetwork):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, config: PaperConfig, width: int = 32) -> None:
+    def __init__(self, config: PaperConfig) -> None:
         super().__init__()
-        self.config = config
-        self.feature_extraction = FeatureExtraction(config.concat_channels)
+        self.config, width = config, config.volume_width
+        self.feature_extraction = FeatureExtraction(config.feature_width, config.concat_channels)
         volume_channels = config.groups + 2 * config.concat_channels
         self.dres0 = nn.Sequential(*conv_bn_relu(volume_channels, width, dims=3), *conv_bn_relu(width, width, dims=3))
         self.dres1 = nn.Sequential(*conv_bn_relu(width, width, dims=3), conv_bn(width, width, dims=3))
-        self.dres2, self.dres3, self.dres4 = (Hourglass(width) for _ in range(3))
-        self.classif0, self.classif1, self.classif2, self.classif3 = (_head(width) for _ in range(4))
+        for index in range(config.hourglasses):
+            self.add_module(f"dres{index + 2}", Hourglass(width))
+        for index in range(config.hourglasses + 1):
+            self.add_module(f"classif{index}", _head(width))
         self.register_buffer("mean", 255 * torch.tensor(MEAN).view(3, 1, 1), persistent=False)
         self.register_buffer("std", 255 * torch.tensor(STD).view(3, 1, 1), persistent=False)
         for module in self.modules():
@@ -102,17 +117,16 @@ class GwcNet(StereoNetwork):
 
     def forward(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor]:
         state = self._aggregate(self._normalise(left), self._normalise(right), disparity_range)[-1]
-        chance, levels = self._distribution(self.classif3(state))
+        chance, levels = self._distribution(self.get_submodule(f"classif{self.config.hourglasses}")(state))
         disparity = (chance * levels).sum(1, keepdim=True)
         confidence = (chance * ((levels - disparity).abs() <= CONFIDENCE_RADIUS)).sum(1)
         return disparity[:, 0], confidence.clamp(max=1)
 
     def heads(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
-        """The four training outputs, from normalised (N, 3, H, W) images."""
-        heads = (self.classif0, self.classif1, self.classif2, self.classif3)
+        """The training outputs, before and after each hourglass, from normalised (N, 3, H, W) images."""
         states = self._aggregate(left, right, disparity_range)
-        distributions = (self._distribution(head(state)) for head, state in zip(heads, states, strict=True))
-        return [(chance * levels).sum(1) for chance, levels in distributions]
+        scores = (self.get_submodule(f"classif{index}")(state) for index, state in enumerate(states))
+        return [(chance * levels).sum(1) for chance, levels in map(self._distribution, scores)]
 
     def training_outputs(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
         return self.heads(self._normalise(left), self._normalise(right), disparity_range)
@@ -123,13 +137,13 @@ class GwcNet(StereoNetwork):
     def _aggregate(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
         levels, features = disparity_range // 4, self.feature_extraction
         left, right = features(left), features(right)
-        volume = groupwise_volume(left, right, levels, self.config.groups)
+        volumes = [groupwise_volume(left, right, levels, self.config.groups)] if self.config.groups else []
         if self.config.concat_channels:
-            volume = torch.cat([volume, concat_volume(features.lastconv(left), features.lastconv(right), levels)], 1)
-        entry = self.dres0(volume)
+            volumes.append(concat_volume(features.lastconv(left), features.lastconv(right), levels))
+        entry = self.dres0(torch.cat(volumes, 1))
         states = [self.dres1(entry) + entry]
-        for hourglass in (self.dres2, self.dres3, self.dres4):
-            states.append(hourglass(states[-1]))
+        for index in range(self.config.hourglasses):
+            states.append(self.get_submodule(f"dres{index + 2}")(states[-1]))
         return states
 
     def _distribution(self, scores: Tensor) -> tuple[Tensor, Tensor]:

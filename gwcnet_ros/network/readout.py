@@ -7,8 +7,10 @@ from torch import Tensor, nn
 from gwcnet_ros.network.blocks import as_input_of, conv_bn, conv_bn_relu, separable
 
 CELL = 4
+MAX_LOG_ODDS = 15
 WINDOW = 5  # levels read around the best one
-NEIGHBOURS = ((0, 1), (0, -1), (1, 0), (-1, 0))
+REACHES = (1, 2, 5)  # cells to the neighbours whose level a cell may adopt
+NEIGHBOURS = tuple((y * reach, x * reach) for reach in REACHES for y, x in ((0, 1), (0, -1), (1, 0), (-1, 0)))
 
 
 class Refiner(nn.Module):
@@ -19,9 +21,12 @@ class Refiner(nn.Module):
         self.hints = conv_bn(2 * WINDOW + 2 + len(NEIGHBOURS), width, 1)
         self.guide = conv_bn(guide_channels, width, 1)
         self.body = nn.Sequential(conv_bn_relu(width, width), separable(width, dilation=2))
+        self.wide = separable(width, dilation=4)
+        self.choice = nn.Conv2d(width, len(NEIGHBOURS), 1)
+        self.choice.bias = nn.Parameter(torch.full([len(NEIGHBOURS)], -3.5))  # at first, cells keep their own level
         self.offset = nn.Conv2d(width, 1, 1)
 
-    def forward(self, logits: Tensor, similarity: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, logits: Tensor, similarity: Tensor, below_zero: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
         """The refined level, (N, 1, H, W), and the features that it was read from."""
         batch, height, width, levels = logits.shape
         # Two reductions are several times faster than ArgMax on a CPU.
@@ -41,10 +46,15 @@ class Refiner(nn.Module):
         fraction = (chance[:, 3:4] - chance[:, 1:2]) / peak
         level = best + fraction
 
-        steps = (_neighbours(level) - level).clamp(-2, 2)
-        likeness = _take(similarity, index) * inside
+        gaps = _neighbours(level) - level
+        steps = F.softsign(2 * gaps)
+        likeness = _take(similarity, index) * inside + below_zero * (1 - (wanted + 1).abs()).relu()
         hints = torch.cat([likeness, *(hint.detach() for hint in (chance, peak, fraction, steps))], 1)
         hidden = self.body(F.relu(self.hints(as_input_of(self.hints, hints)) + self.guide(guide)))
+        hidden = hidden + self.wide(hidden)
+        # Odds against the cell's own level.
+        odds = self.choice(hidden).float().clamp(max=MAX_LOG_ODDS).exp()
+        level = level + (odds * gaps).sum(1, keepdim=True) / (1 + odds.sum(1, keepdim=True))
         return level + self.offset(hidden).float() / CELL, hidden
 
 
@@ -90,6 +100,6 @@ def _take(values: Tensor, index: Tensor) -> Tensor:
 
 
 def _neighbours(level: Tensor) -> Tensor:
-    reach, (height, width) = 1, level.shape[2:]
+    reach, (height, width) = max(REACHES), level.shape[2:]
     padded = F.pad(level, (reach,) * 4, mode="replicate")
     return torch.cat([padded.narrow(2, reach + y, height).narrow(3, reach + x, width) for y, x in NEIGHBOURS], 1)

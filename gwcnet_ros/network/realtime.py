@@ -9,22 +9,33 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gwcnet_ros.errors import SettingError
 from gwcnet_ros.input_format import InputFormat
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.blocks import UpMerge, as_input_of, conv_bn_relu, separable
 from gwcnet_ros.network.readout import CELL, CornerUpsampler, Refiner
 from gwcnet_ros.network.volumes import groupwise_correlation
+from gwcnet_ros.settings import Settings, Spec, setting
 
 MID_GREY = 110.0
+_WIDTH = Spec(1, "Channels of a layer.", low=1)
 
 
 @dataclass(frozen=True)
-class RealtimeConfig:
-    groups: int = 2
-    group_channels: int = 8
-    feature_widths: tuple[int, int, int, int] = (8, 24, 32, 48)  # at 1/2, 1/4, 1/8 and 1/16
-    volume_widths: tuple[int, int, int] = (8, 16, 32)  # at 1/8, 1/16 and 1/32
-    refine_width: int = 16
+class RealtimeConfig(Settings):
+    groups: int = setting(2, "Groups of the correlation volume.", low=1)
+    group_channels: int = setting(8, "Channels in each group.", low=1)
+    feature_widths: tuple[int, int, int, int] = (8, 32, 48, 64)  # at 1/2, 1/4, 1/8 and 1/16
+    volume_widths: tuple[int, int, int] = (16, 32, 48)  # at 1/8, 1/16 and 1/32
+    refine_width: int = setting(24, "Channels of the 2D refinement.", low=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, count in (("feature_widths", 4), ("volume_widths", 3)):
+            widths = getattr(self, name)
+            if not isinstance(widths, list | tuple) or len(widths) != count:
+                raise SettingError(f"`{name}` must be a list of {count} channel counts, not {widths!r}.")
+            object.__setattr__(self, name, tuple(_WIDTH.check(name, width) for width in widths))
 
 
 class ContrastStem(nn.Conv2d):
@@ -62,6 +73,17 @@ class FeaturePyramid(nn.Module):
         return [detail, self.up4(eighth, detail), eighth, sixteenth]
 
 
+class Gate(nn.Module):
+    """Scales a volume's channels by what the left image shows at each cell."""
+
+    def __init__(self, image_channels: int, volume_channels: int) -> None:
+        super().__init__()
+        self.opening = nn.Conv2d(image_channels, volume_channels, 1)
+
+    def forward(self, volume: Tensor, image: Tensor) -> Tensor:
+        return volume * self.opening(image).sigmoid().unsqueeze(4)
+
+
 class FoldedHourglass(nn.Module):
     """Scores every cell and level. The left image gates the volume, so that depth edges follow image edges."""
 
@@ -76,15 +98,16 @@ class FoldedHourglass(nn.Module):
         blend16 = nn.Sequential(*(conv_bn_relu(middle, middle, kernel, dims=3) for kernel in ((3, 3, 1), (1, 1, 3))))
         self.up16 = UpMerge(coarse, middle, blend16, dims=3)
         self.up8 = UpMerge(middle, fine, conv_bn_relu(fine, fine, (3, 3, 1), dims=3), dims=3)
-        self.gate8 = nn.Conv2d(config.feature_widths[2], fine, 1)
-        self.gate16 = nn.Conv2d(config.feature_widths[3], middle, 1)
+        self.gate8, self.regate8 = (Gate(config.feature_widths[2], fine) for _ in range(2))
+        self.gate16, self.regate16 = (Gate(config.feature_widths[3], middle) for _ in range(2))
         self.unfold = nn.Conv3d(fine, 8, (1, 1, 3), padding=(0, 0, 1))
 
     def forward(self, volume: Tensor, eighth: Tensor, sixteenth: Tensor) -> Tensor:
         batch, _, height, width, levels = volume.shape
-        fine = self.fold(as_input_of(self.fold, volume)) * self.gate8(eighth).sigmoid().unsqueeze(4)
-        middle = self.down16(fine) * self.gate16(sixteenth).sigmoid().unsqueeze(4)
-        octants = self.unfold(self.up8(self.up16(self.down32(middle), middle), fine))
+        fine = self.gate8(self.fold(as_input_of(self.fold, volume)), eighth)
+        middle = self.gate16(self.down16(fine), sixteenth)
+        middle = self.regate16(self.up16(self.down32(middle), middle), sixteenth)
+        octants = self.unfold(self.regate8(self.up8(middle, fine), eighth))
         return octants.unflatten(1, (2, 2, 2)).permute(0, 4, 1, 5, 2, 6, 3).reshape(batch, height, width, levels)
 
 
@@ -121,19 +144,21 @@ class RealtimeGwcNet(StereoNetwork):
     def _estimate(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         pyramid = self.features(torch.cat([left.float(), right.float()]).permute(0, 3, 1, 2))
         detail, quarter, eighth, sixteenth = (both[: left.shape[0]] for both in pyramid)
-        volume = self._correlate(pyramid[1], disparity_range // CELL)
+        volume, below_zero = self._correlate(pyramid[1], disparity_range // CELL)
         # The raw similarity keeps what is too thin to survive the fold.
         first, *others = volume.chunk(self.config.groups, 1)
         similarity = sum(others, first).squeeze(1).float()
         sharpness = self.sharpness(quarter).sigmoid().float().permute(0, 2, 3, 1) * (12 / self.config.groups)
         logits = self.hourglass(volume, eighth, sixteenth).float() + sharpness * similarity
-        level, hidden = self.refiner(logits, similarity, quarter)
+        level, hidden = self.refiner(logits, similarity, below_zero, quarter)
         return *self.upsampler(level * CELL, hidden, detail), logits, level
 
-    def _correlate(self, features: Tensor, levels: int) -> Tensor:
-        """Cosine similarity in each group."""
+    def _correlate(self, features: Tensor, levels: int) -> tuple[Tensor, Tensor]:
+        """Cosine similarity in each group; and its sum at level -1, since a fraction is read from both sides."""
         # In FP32, because the squares could overflow FP16.
         descriptors = self.describe(features).float().permute(0, 2, 3, 1).unflatten(3, (self.config.groups, -1))
         descriptors = descriptors * torch.rsqrt((descriptors * descriptors).sum(4, keepdim=True) + 1e-4)
         left, right = descriptors.to(features.dtype).permute(0, 3, 1, 2, 4).chunk(2)
-        return groupwise_correlation(left, right, levels, block=8)
+        flat_left, flat_right = descriptors.flatten(3).chunk(2)
+        below_zero = F.pad((flat_left[:, :, :-1] * flat_right[:, :, 1:]).sum(3), (0, 1)).unsqueeze(1)
+        return groupwise_correlation(left, right, levels, block=8), below_zero

@@ -33,6 +33,7 @@ class BareCheckpoint:
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
+    architecture: str
     input_format: InputFormat
     fixed_range: int | None  # the one range that its graphs search; None if they take any
     hashes: dict[str, str]
@@ -111,6 +112,7 @@ def _open_folder(path: Path) -> ModelFolder:
         fill = manifest["input"]["fill"]
         input_format = InputFormat(**manifest["input"] | {"fill": fill and tuple(fill)})
         self_test = SelfTestScore(**manifest["self_test"])
-        return ModelFolder(path, input_format, manifest["disparity_range"], dict(manifest["sha256"]), self_test)
+        architecture, hashes = manifest["network"]["architecture"], dict(manifest["sha256"])
+        return ModelFolder(path, architecture, input_format, manifest["disparity_range"], hashes, self_test)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{manifest_path} is damaged ({error!r}). Copy it again, or redo `gwcnet export`.") from error

@@ -4,10 +4,14 @@ import numpy as np
 import torch
 
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.network.checkpoints import load_checkpoint
+from gwcnet_ros.network.checkpoints import describe, load_checkpoint
 from gwcnet_ros.runtime.backend import Backend
 from gwcnet_ros.runtime.model import Model
 from gwcnet_ros.settings import MatcherSettings
+
+
+def architecture_of(model: Model) -> str:
+    return describe(load_checkpoint(model.weights, align_corners=False).network)["architecture"]
 
 
 class TorchBackend(Backend):
@@ -33,7 +37,9 @@ class TorchBackend(Backend):
         callers_threads = torch.get_num_threads()
         torch.set_num_threads(self._threads or callers_threads)
         try:
-            disparity, confidence = self._network(left, right, self.disparity_range)
+            # By default, cuDNN rounds FP32 convolutions to 10 bits.
+            with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+                disparity, confidence = self._network(left, right, self.disparity_range)
         except torch.cuda.OutOfMemoryError as error:
             raise BackendError("The GPU ran out of memory; lower `disparity_range` or `scale`.") from error
         finally:

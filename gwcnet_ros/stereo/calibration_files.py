@@ -27,12 +27,11 @@ _ROS_KEYS = {
 
 
 class _Loader(yaml.SafeLoader):
-    pass
+    def construct_matrix(self, node: Any) -> dict:
+        return self.construct_mapping(node, deep=True)
 
 
-_Loader.add_constructor(
-    "tag:yaml.org,2002:opencv-matrix", lambda loader, node: loader.construct_mapping(node, deep=True)
-)  # type: ignore[arg-type]
+_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.construct_matrix)
 
 
 def read_calibrations(left_path: str, right_path: str) -> tuple[Calibration, Calibration]:

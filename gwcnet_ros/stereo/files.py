@@ -1,5 +1,6 @@
 """Image, disparity and point cloud files."""
 
+import io
 import re
 from pathlib import Path
 
@@ -9,7 +10,18 @@ import numpy as np
 from gwcnet_ros.errors import InputError
 
 KITTI_STEPS_PER_PIXEL = 256
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
+DISPARITY_SUFFIXES = (".pfm", ".png", ".npy")
 _PFM_HEADER = re.compile(rb"Pf\s+(\d+)\s+(\d+)\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
+
+
+def files_by_name(folder: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
+    """A folder's visible files of the given kinds, by their names without the suffix."""
+    found: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!.]*")):
+        if path.suffix.lower() in suffixes and found.setdefault(path.stem, path) != path:
+            raise InputError(f"{found[path.stem]} and {path} have the same name; remove one.")
+    return found
 
 
 def decode_file(content: bytes) -> np.ndarray | None:
@@ -24,7 +36,7 @@ def decode_file(content: bytes) -> np.ndarray | None:
 
 
 def read_image(path: Path) -> np.ndarray:
-    image = decode_file(_read_bytes(path))
+    image = decode_file(read_bytes(path))
     if image is None:
         raise InputError(f"{path} is damaged or is not an image; replace it.")
     return image
@@ -36,14 +48,19 @@ def write_image(path: Path, image: np.ndarray) -> None:
 
 
 def read_disparity(path: Path) -> np.ndarray:
-    """float32 pixels from a PFM file or a KITTI PNG, NaN where unlabelled."""
-    if path.suffix.lower() == ".pfm":
-        disparity = _read_pfm(path)
+    """float32 pixels from a PFM file, a NumPy file or a KITTI PNG, NaN where unlabelled."""
+    if path.suffix.lower() in (".pfm", ".npy"):
+        disparity = _read_pfm(path) if path.suffix.lower() == ".pfm" else _read_npy(path)
         return np.where(np.isfinite(disparity), disparity, np.float32("nan"))
     steps = read_image(path)
     if steps.dtype != np.uint16 or steps.ndim != 2:
         raise InputError(f"{path} is not a 16-bit grey PNG of disparity x 256; use the dataset's original file.")
     return np.where(steps > 0, steps / KITTI_STEPS_PER_PIXEL, np.nan).astype(np.float32)
+
+
+def write_kitti_disparity(path: Path, disparity: np.ndarray) -> None:
+    """A dense map. No pixel is written as 0, which would mean unknown."""
+    write_image(path, (disparity * KITTI_STEPS_PER_PIXEL).round().clip(1, 65535).astype(np.uint16))
 
 
 def write_ply(path: Path, points: np.ndarray, colours: np.ndarray) -> None:
@@ -59,7 +76,7 @@ def write_ply(path: Path, points: np.ndarray, colours: np.ndarray) -> None:
 
 def _read_pfm(path: Path) -> np.ndarray:
     # OpenCV divides by the header's scale, which makes Middlebury's disparities 255 times too large.
-    content = _read_bytes(path)
+    content = read_bytes(path)
     header = _PFM_HEADER.match(content)
     if header is None or len(content) - header.end() != 4 * int(header[1]) * int(header[2]):
         raise InputError(f"{path} is cut short or is not a one-channel PFM file; replace it.")
@@ -67,7 +84,18 @@ def _read_pfm(path: Path) -> np.ndarray:
     return values.reshape(int(header[2]), int(header[1]))[::-1].astype(np.float32)
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_npy(path: Path) -> np.ndarray:
+    stream = io.BytesIO(read_bytes(path))
+    try:
+        values = np.lib.format.read_array(stream).squeeze()
+    except ValueError as error:
+        raise InputError(f"{path} is damaged or is not a NumPy array of numbers; replace it.") from error
+    if values.ndim != 2 or values.dtype.kind != "f":
+        raise InputError(f"{path} holds {values.dtype} of shape {values.shape}; save HxW floats, in pixels.")
+    return values.astype(np.float32)
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:

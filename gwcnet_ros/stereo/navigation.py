@@ -74,7 +74,8 @@ def _could_hide(valid: np.ndarray, rig: StereoRig) -> np.ndarray:
     overhead = np.logical_and.accumulate(unknown, axis=0)
     unknown &= ~overhead | (overhead.sum(axis=0) * BLOCK > rig.left.cy)
     run = max(2, round(HIDING_HEIGHT * len(unknown)))
-    return np.lib.stride_tricks.sliding_window_view(unknown, run, axis=0).all(axis=2).any(axis=0)
+    runs = np.lib.stride_tricks.sliding_window_view(unknown, run, axis=0)
+    return np.asarray(runs.all(axis=2).any(axis=0))
 
 
 def _blocks(pixels: np.ndarray, fill: float | None = None) -> np.ndarray:

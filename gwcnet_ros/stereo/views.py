@@ -51,8 +51,8 @@ class Views:
         if self.left_real is not None:
             valid = valid & self.left_real
         if self.right_real is not None:
-            rows, columns = np.indices(disparity.shape, np.float32, sparse=True)
-            maps = (columns - disparity, np.broadcast_to(rows, disparity.shape))
+            rows, columns = (np.arange(length, dtype=np.float32) for length in disparity.shape)
+            maps = (columns - disparity, np.broadcast_to(rows[:, None], disparity.shape))
             valid = valid & cv2.remap(self.right_real.view(np.uint8), *maps, cv2.INTER_NEAREST).view(bool)
         return valid
 

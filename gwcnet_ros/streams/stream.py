@@ -66,7 +66,10 @@ class StereoStream:
     def add_image(self, side: Side, image: Any) -> ImagePair | None:
         """A side-by-side frame counts as the left image, and is a pair by itself."""
         pair = (image, None) if self.settings.side_by_side else self.pairer.add(side, image)
-        return pair and ImagePair(*pair, self.calibrations.for_pair(stamp_of(pair[0])), self.calibrations.revision)
+        if pair is None:
+            return None
+        left, right = pair
+        return ImagePair(left, right, self.calibrations.for_pair(stamp_of(left)), self.calibrations.revision)
 
     def prepare(self, pair: ImagePair) -> Outcome:
         """Does the one-off work for this pair's size, and checks its calibration."""

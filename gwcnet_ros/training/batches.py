@@ -1,6 +1,11 @@
-"""The batch of each training step. It depends only on the recipe and the step, so a resumed run sees the same data."""
+"""The samples of each training step.
 
+They depend only on the recipe, the data and the step: not on workers, processes or where a run was resumed.
+"""
+
+import os
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import cv2
@@ -9,8 +14,18 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from gwcnet_ros.training.recipe import Recipe
+from gwcnet_ros.errors import InputError
+from gwcnet_ros.evaluation.datasets import PairFiles
+from gwcnet_ros.stereo.images import with_channels
+from gwcnet_ros.training.cropping import cut_sample
+from gwcnet_ros.training.recipe import Crop, Recipe
+from gwcnet_ros.training.samples import Sample
 from gwcnet_ros.training.scenes import SceneGenerator
+from gwcnet_ros.training.schedule import Schedule
+
+# Rounds of the crops before a scene comes again. Most worker counts divide it, so it meets the worker that holds it.
+REUSE_ROUNDS = 48
+SCENE_STREAM, ORDER_STREAM, CROP_STREAM = range(3)
 
 
 class Batch(NamedTuple):
@@ -20,34 +35,87 @@ class Batch(NamedTuple):
     seen: Tensor
     disparity_range: int
 
+    @classmethod
+    def of(cls, samples: list[Sample], channels: int, disparity_range: int) -> "Batch":
+        lefts, rights, disparities, seen = zip(*samples, strict=True)
+        views = ([np.atleast_3d(with_channels(view, channels)) for view in side] for side in (lefts, rights))
+        left, right, disparity, visible = (torch.from_numpy(np.stack(part)) for part in (*views, disparities, seen))
+        return cls(left, right, disparity, visible, disparity_range)
+
     def to(self, device: torch.device) -> "Batch":
         left, right, disparity, seen = (tensor.to(device, non_blocking=True) for tensor in self[:4])
         return Batch(left, right, disparity, seen, self.disparity_range)
 
 
-class SceneBatches(Dataset[Batch]):
-    def __init__(self, recipe: Recipe, channels: int) -> None:
-        self._recipe, self._channels = recipe, channels
+class StepData(NamedTuple):
+    parts: list[Batch]  # this process's share of the batch
+    fault: str = ""  # why there are none
+
+
+class Steps(Dataset[StepData]):
+    def __init__(self, recipe: Recipe, pairs: list[PairFiles], channels: int, rank: int = 0, world: int = 1) -> None:
+        self._recipe, self._pairs, self._channels, self._rank, self._world = recipe, pairs, channels, rank, world
+        self._turns, self._schedule = recipe.turns, Schedule(recipe, len(pairs))
+        self._starts = [0, *accumulate(crop.batch for crop in self._turns)]
+        self._order = (-1, np.empty(0, int))
+        self._kept_scenes: dict[tuple[int, int], tuple[int, Sample]] = {}
+
+    def __getitem__(self, step: int) -> StepData:
+        crop = self._turns[step % len(self._turns)]
+        mine = np.array_split(np.arange(crop.batch)[self._rank :: self._world], self._recipe.accumulate)
+        try:
+            parts = [[self._sample(step, int(slot), crop) for slot in slots] for slots in mine]
+        except InputError as error:
+            return StepData([], str(error))
+        return StepData([Batch.of(samples, self._channels, crop.disparity_range) for samples in parts])
+
+    def loader(self, first_step: int, workers: int) -> DataLoader[StepData]:
+        return DataLoader(
+            self,
+            batch_size=None,
+            sampler=range(first_step, self._schedule.steps),
+            num_workers=workers,
+            prefetch_factor=4 if workers else None,
+            worker_init_fn=_start_worker,
+            multiprocessing_context="spawn" if workers else None,
+        )
+
+    def _sample(self, step: int, slot: int, crop: Crop) -> Sample:
+        rounds, turn = divmod(step, len(self._turns))
+        position = rounds * self._starts[-1] + self._starts[turn] + slot
+        scenes_before, scenes_after = (int(count * self._recipe.procedural_share) for count in (position, position + 1))
+        if scenes_after > scenes_before:
+            return self._scene(step, slot, crop)
+        rng = self._rng(CROP_STREAM, position)
+        return cut_sample(rng, *self._pair(position - scenes_before).read(), crop, self._recipe.augment)
+
+    def _pair(self, count: int) -> PairFiles:
+        epoch, index = divmod(count, self._schedule.epoch_pairs)
+        if self._order[0] != epoch:
+            self._order = epoch, self._rng(ORDER_STREAM, epoch).permutation(len(self._pairs))
+        return self._pairs[self._order[1][index]]
+
+    def _scene(self, step: int, slot: int, crop: Crop) -> Sample:
+        window, place = divmod(step, REUSE_ROUNDS * len(self._turns))
+        edition = window // self._recipe.scene_reuse
+        kept = self._kept_scenes.get((place, slot))
+        if kept and kept[0] == edition:
+            return kept[1]
+        rng = self._rng(SCENE_STREAM, edition, place, slot)
+        sample = self._scenes(rng, crop.height, crop.width, crop.disparity_range)
+        if self._recipe.scene_reuse > 1:
+            self._kept_scenes[place, slot] = edition, sample
+        return sample
+
+    def _rng(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self._recipe.seed, *key])
 
     @cached_property
     def _scenes(self) -> SceneGenerator:
-        cv2.setNumThreads(1)
         return SceneGenerator(self._recipe.seed)
 
-    def __getitem__(self, step: int) -> Batch:
-        crop, rng = self._recipe.crop_at(step), np.random.default_rng([self._recipe.seed, step])
-        samples = [self._scenes(rng, crop.height, crop.width, crop.disparity_range) for _ in range(crop.batch)]
-        left, right, disparity, seen = (torch.from_numpy(np.stack(part)) for part in zip(*samples, strict=True))
-        left, right = (grey[..., None].repeat(1, 1, 1, self._channels) for grey in (left, right))
-        return Batch(left, right, disparity, seen, crop.disparity_range)
 
-
-def batches_from(first_step: int, recipe: Recipe, channels: int, workers: int) -> DataLoader[Batch]:
-    return DataLoader(
-        SceneBatches(recipe, channels),
-        batch_size=None,
-        sampler=range(first_step, recipe.steps),
-        num_workers=workers,
-        prefetch_factor=16 if workers else None,
-        multiprocessing_context="spawn" if workers else None,
-    )
+def _start_worker(_: int) -> None:
+    cv2.setNumThreads(1)
+    # Out of reach of Ctrl-C and of torchrun's signals, so that the trainer can finish its step and save.
+    os.setsid()

@@ -18,9 +18,8 @@ from gwcnet_ros.runtime.selftest import drawn_pair, score_outputs
 from gwcnet_ros.settings import ExportSettings
 from gwcnet_ros.training.graphs import quantise, run_graph, trace
 from gwcnet_ros.training.samples import Sample
-from gwcnet_ros.training.scenes import SceneGenerator
+from gwcnet_ros.training.scenes import unseen_scenes
 
-SCENE_SEED = 2019  # no shipped recipe trains on it
 SCENE_SIZE = (160, 384)
 MAX_ONNX_GAP = 0.01  # mean pixels between torch and the FP32 graph
 # An INT8 graph whose bad-2 is above FP32's by this factor and these points is left out.
@@ -86,8 +85,7 @@ class Trial:
         self._network, self._range = network, disparity_range
         # The paper's network is 500 times the work of the real-time one.
         count = 48 if network.any_range else 3
-        scenes, rng = SceneGenerator(SCENE_SEED, texture_copies=1), np.random.default_rng(SCENE_SEED)
-        samples = [scenes(rng, *SCENE_SIZE, min(disparity_range, 96), faults=False) for _ in range(2 * count)]
+        samples = unseen_scenes(2 * count, *SCENE_SIZE, min(disparity_range, 96))
         self._calibration: list[Sample] = samples[:count]
         self._scoring: list[Sample] = samples[count:]
 

@@ -1,6 +1,7 @@
 """The loss of each network."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -10,32 +11,38 @@ from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.paper import GwcNet
 from gwcnet_ros.network.readout import CELL
 from gwcnet_ros.training.batches import Batch
+from gwcnet_ros.training.samples import UNMATCHABLE
 
 PAPER_HEAD_WEIGHTS = (0.5, 0.5, 0.7, 1.0)
 TRUSTED_ERROR = 2.0  # confidence is the chance of being this close, in pixels
 THIN_WIDTH, THIN_EMPHASIS = 17, 5
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
-DIM_LEVEL, MAX_DIM_CAUTION = 45, 4
+DIM_LEVEL, MAX_DIM_CAUTION = 30, 6
 CELL_CENTRE = [5, 6, 9, 10]  # the middle four of a cell's 16 pixels
 
 
-def loss_for(network: StereoNetwork) -> Callable[[list[Tensor], Batch], Tensor]:
-    return paper_loss if isinstance(network, GwcNet) else realtime_loss
+class Objective(NamedTuple):
+    loss: Callable[[list[Tensor], Batch], Tensor]
+    supervised: Callable[[Batch], Tensor]  # the pixels that the loss is a mean over
+
+
+def objective_for(network: StereoNetwork) -> Objective:
+    return Objective(paper_loss, _in_range) if isinstance(network, GwcNet) else Objective(realtime_loss, _known)
 
 
 def paper_loss(heads: list[Tensor], batch: Batch) -> Tensor:
-    truth = batch.disparity
-    mask = (truth > 0) & (truth < batch.disparity_range)
-    errors = (F.smooth_l1_loss(head[mask], truth[mask], reduction="sum") for head in heads)
-    total = torch.stack([weight * error for weight, error in zip(PAPER_HEAD_WEIGHTS, errors, strict=True)]).sum()
+    """With fewer than four heads, they take the last weights."""
+    mask, weights = _in_range(batch), PAPER_HEAD_WEIGHTS[-len(heads) :]
+    errors = (F.smooth_l1_loss(head[mask], batch.disparity[mask], reduction="sum") for head in heads)
+    total = torch.stack([weight * error for weight, error in zip(weights, errors, strict=True)]).sum()
     return total / mask.sum().clamp(min=1)
 
 
 def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     disparity, trust, logits, level = outputs
-    truth, top = batch.disparity, batch.disparity_range - CELL
+    known, truth, top = _known(batch), batch.disparity.nan_to_num(UNMATCHABLE), batch.disparity_range - CELL
     labelled = (truth >= 0) & (truth <= top + 0.5)
-    emphasis = 1 + THIN_EMPHASIS * _thin_foreground(truth) * batch.seen
+    emphasis = 1 + THIN_EMPHASIS * _thin_foreground(batch.disparity) * batch.seen
     weight = labelled * emphasis
     error = (disparity - truth).abs()
 
@@ -45,13 +52,22 @@ def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     cell_error = CELL * (level.unsqueeze(3) - true_level).abs()
 
     right = (error < TRUSTED_ERROR) & batch.seen & labelled
-    caution = (DIM_LEVEL / batch.left.float().mean((1, 2, 3))).clamp(1, MAX_DIM_CAUTION).view(-1, 1, 1)
+    caution = (DIM_LEVEL / batch.left.float().mean((1, 2, 3))).square().clamp(1, MAX_DIM_CAUTION).view(-1, 1, 1)
+    stakes = emphasis * torch.where(right, 1 / caution, caution)
+    misjudgement = F.binary_cross_entropy_with_logits(trust, right.float(), stakes, reduction="none")
     return (
         _mean(_robust(error), weight)
         + _mean(0.4 * _robust(cell_error) - 0.7 * likelihood, cell_weight)
-        + 0.7
-        * F.binary_cross_entropy_with_logits(trust, right.float(), emphasis * torch.where(right, 1 / caution, caution))
+        + 0.7 * _mean(misjudgement, known)
     )
+
+
+def _in_range(batch: Batch) -> Tensor:
+    return (batch.disparity > 0) & (batch.disparity < batch.disparity_range)
+
+
+def _known(batch: Batch) -> Tensor:
+    return ~batch.disparity.isnan()
 
 
 def _robust(error: Tensor) -> Tensor:
@@ -65,7 +81,9 @@ def _thin_foreground(truth: Tensor) -> Tensor:
     def widen(values: Tensor) -> Tensor:
         return F.max_pool1d(values, THIN_WIDTH, 1, THIN_WIDTH // 2)
 
-    return ((truth - widen(-widen(-truth)) - 2) / 6).clamp(0, 1)
+    # Gaps in sparse labels must not count as background.
+    background = widen(-widen(-truth.nan_to_num(torch.inf)))
+    return ((truth - background - 2) / 6).nan_to_num(0).clamp(0, 1)
 
 
 def _cell_centres(pixels: Tensor) -> Tensor:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-UNLABELLED = -1.0
+UNMATCHABLE = -1.0  # teaches low confidence, unlike NaN, which teaches nothing
 
 
 class Sample(NamedTuple):
     left: np.ndarray  # uint8
     right: np.ndarray
-    disparity: np.ndarray  # float32, of the left view; UNLABELLED where unknown
+    disparity: np.ndarray  # float32, of the left view; UNMATCHABLE where there is none, and NaN where it is unknown
     seen: np.ndarray  # bool: the right view shows this pixel too

@@ -5,6 +5,7 @@ import pytest
 import seeded
 import torch
 
+from gwcnet_ros.network.checkpoints import load_checkpoint, save_checkpoint
 from gwcnet_ros.network.paper import MEAN, STD
 from gwcnet_ros.network.variants import build_variant
 from gwcnet_ros.training.batches import Batch
@@ -61,3 +62,25 @@ def test_aligned_corners_keep_the_trained_spacing_at_any_range(disparity_range):
 def test_parameter_counts_are_the_papers(variant):
     name, network = variant
     assert sum(parameter.numel() for parameter in network.parameters()) == {"g": 6_518_560, "gc": 6_909_728}[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "volume_channels", "heads"),
+    [
+        ("gwcnet-cat", {}, 64, 4),
+        ("gwcnet-gc-base", {}, 64, 1),
+        ("gwcnet-cat-base", {"concat_channels": 4, "volume_width": 4}, 8, 1),
+        ("gwcnet-g-base", {"groups": 1}, 1, 1),
+        ("gwcnet-g", {"groups": 160, "volume_width": 8, "hourglasses": 1}, 160, 2),
+    ],
+)
+def test_every_variant_trains_all_its_weights_and_reopens(tmp_path, name, options, volume_channels, heads):
+    network, left, right = build_variant(name, options), as_pixels(LEFT), as_pixels(RIGHT)
+    outputs = network.training_outputs(left, right, 32)
+    torch.stack(outputs).mean().backward()
+    assert network.dres0[0][0].weight.shape[:2] == (options.get("volume_width", 32), volume_channels)
+    assert len(outputs) == heads
+    assert all(parameter.grad.any() for parameter in network.parameters() if parameter.ndim > 1)
+    save_checkpoint(tmp_path / "a.pt", network, [])
+    reopened = load_checkpoint(tmp_path / "a.pt").network
+    torch.testing.assert_close(reopened(left, right, 32)[0], network.eval().training_outputs(left, right, 32)[-1])

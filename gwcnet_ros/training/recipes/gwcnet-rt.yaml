@@ -1,7 +1,9 @@
 # The first stage of the shipped weights, from scratch.
 version: 1
 network: gwcnet-rt
-steps: 9000
+procedural_share: 1
+scene_reuse: 3
+steps: 6000
 learning_rate: 0.006
 decay_share: 0.5
 seed: 1

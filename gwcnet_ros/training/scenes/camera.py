@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from gwcnet_ros.training.samples import UNLABELLED, Sample
+from gwcnet_ros.training.samples import UNMATCHABLE, Sample
 from gwcnet_ros.training.scenes.textures import log_uniform
 
 
@@ -97,7 +97,7 @@ def stripes(rng: Generator, sample: Sample) -> None:
 
 
 def _lose(sample: Sample, where: np.ndarray) -> None:
-    sample.disparity[where], sample.seen[where] = UNLABELLED, False
+    sample.disparity[where], sample.seen[where] = UNMATCHABLE, False
 
 
 def _hide_in_right(sample: Sample, where: np.ndarray) -> None:
@@ -110,4 +110,4 @@ def at_match(right_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
     return np.take_along_axis(right_map, (np.arange(width) - disparity).round().astype(int).clip(0, width - 1), 1)
 
 
-FAULT_SHARES = {black_border: 0.06, glare: 0.06, blind: 0.02, swap: 0.008, stripes: 0.016}
+FAULT_SHARES = {black_border: 0.06, glare: 0.06, blind: 0.025, swap: 0.008, stripes: 0.025}

@@ -10,6 +10,7 @@ from gwcnet_ros.training.scenes.render import Light, View, cast, render
 from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
 LAYOUT_SHARES = {Layout.room: 0.56, Layout.street: 0.25, Layout.wall: 0.19}
+UNSEEN_SEED = 2**32  # past every recipe's seed
 LAMP_SHRINK = 3  # a coarse shadow map is cheap, and gives soft shadows
 
 
@@ -77,6 +78,12 @@ class SceneGenerator:
             shadow=light.shadow * rng.random(),
             pattern_strength=light.pattern_strength * rng.random(),
         )
+
+
+def unseen_scenes(count: int, height: int, width: int, disparity_range: int) -> list[Sample]:
+    """Always the same scenes, without camera faults. No run trains on them or on their textures."""
+    scenes, rng = SceneGenerator(UNSEEN_SEED, texture_copies=1), np.random.default_rng(UNSEEN_SEED)
+    return [scenes(rng, height, width, disparity_range, faults=False) for _ in range(count)]
 
 
 def _rig(rng: Generator, disparity_range: int) -> tuple[float, float]:

@@ -1,0 +1,100 @@
+"""What `gwcnet eval` writes: a table, JSON, error maps and KITTI submissions."""
+
+import json
+import math
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from gwcnet_ros.errors import InputError
+from gwcnet_ros.evaluation.contenders import SGBM, Contender
+from gwcnet_ros.evaluation.datasets import Benchmark, Dataset
+from gwcnet_ros.evaluation.metrics import MAX_TRUTH, METRICS, Score, average
+from gwcnet_ros.evaluation.scoring import SPLIT_NAMES, Outcome
+from gwcnet_ros.stereo.colours import colour_error
+from gwcnet_ros.stereo.files import write_image, write_kitti_disparity
+
+REPORT_VERSION = 1
+
+
+class Report:
+    def __init__(self, dataset: Dataset, split: str, contenders: list[Contender]) -> None:
+        self._dataset, self._split = dataset, split
+        self._scores: dict[Contender, dict[str, Score]] = {contender: {} for contender in contenders}
+
+    def add(self, outcome: Outcome) -> None:
+        if outcome.score:
+            self._scores[outcome.contender][outcome.pair.name] = outcome.score
+
+    def table(self) -> str:
+        means, metric, skipped = self._means(), self._dataset.benchmark.metric, len(self._skipped())
+        lines = [
+            f"{self._dataset.benchmark.name}, {len(self._dataset.pairs) - skipped} {SPLIT_NAMES[self._split]} pairs, "
+            f"scored on {self._dataset.labels}"
+            + (f"; {skipped} more skipped, as under a tenth of their truth is below {MAX_TRUTH}" if skipped else "")
+        ]
+        name_width = max(len("Dense"), *(len(contender.name) for contender in means)) + 2
+        for title, part in (("Dense", "dense"), ("Kept", "kept")):
+            headings = [*METRICS, f"{metric} / SGBM", *(["kept %"] if part == "kept" else [])]
+            lines += ["", title.ljust(name_width) + _cells(headings, headings)]
+            baseline = getattr(means[SGBM], part)[metric]
+            for contender, score in means.items():
+                errors = getattr(score, part)
+                figures = [*errors.values(), errors[metric] / baseline if baseline else math.nan, score.kept_percent]
+                lines.append(contender.name.ljust(name_width) + _cells([f"{x:.2f}" for x in figures], headings))
+        return "\n".join(lines)
+
+    def as_json(self) -> str:
+        models = [
+            {"name": contender.name, "description": contender.description, **_plain(asdict(mean))}
+            | {"pairs": {name: _plain(asdict(score)) for name, score in self._scores[contender].items()}}
+            for contender, mean in self._means().items()
+        ]
+        dataset = {"dataset": self._dataset.benchmark.name, "labels": self._dataset.labels, "split": self._split}
+        content = {"format_version": REPORT_VERSION, **dataset, "skipped": self._skipped(), "models": models}
+        return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+    def write_error_map(self, folder: Path, outcome: Outcome) -> None:
+        """Models are numbered, since two paths can end in the same name."""
+        number, name = list(self._scores).index(outcome.contender) + 1, Path(outcome.contender.name).name
+        path = folder / f"{number}_{re.sub(r'[^A-Za-z0-9.-]+', '_', name)}" / f"{outcome.pair.name}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_image(path, colour_error(outcome.disparity, outcome.truth, outcome.valid))
+
+    def _skipped(self) -> list[str]:
+        return [pair.name for pair in self._dataset.pairs if pair.name not in self._scores[SGBM]]
+
+    def _means(self) -> dict[Contender, Score]:
+        if not self._scores[SGBM]:
+            raise InputError(
+                f"No pair has a tenth of its truth between 0 and {MAX_TRUTH} px. Use a smaller resolution of the "
+                "dataset; and for its test split, --submission."
+            )
+        return {contender: average(list(scores.values())) for contender, scores in self._scores.items()}
+
+
+def submission_folder(folder: Path, benchmark: Benchmark) -> Path:
+    """Creates the folder in which KITTI's server expects the files, once `folder` is zipped."""
+    if benchmark.submission_folder is None:
+        raise InputError(f"--submission is for KITTI 2012 and 2015, and this is {benchmark.name}.")
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Choose another --submission folder, or remove it.")
+    (folder / benchmark.submission_folder).mkdir(parents=True, exist_ok=True)
+    return folder / benchmark.submission_folder
+
+
+def write_submission(folder: Path, outcome: Outcome) -> None:
+    write_kitti_disparity(folder / outcome.pair.left.name, outcome.disparity)
+
+
+def _cells(texts: list[str], headings: list[str]) -> str:
+    return "".join(text.rjust(max(len(heading), 6) + 2) for text, heading in zip(texts, headings, strict=False))
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no NaN."""
+    return {
+        key: _plain(value) if isinstance(value, dict) else None if math.isnan(value) else value
+        for key, value in values.items()
+    }
