@@ -6,8 +6,10 @@ from typing import Any, Literal, NamedTuple
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
 NANOSECONDS = 10**9
-# Until two frames have shown the period, stamps this close cannot be from different frames of any camera up to 100 Hz.
+# Until the period is known, stamps this close cannot be from different frames of any camera up to 100 Hz.
 FIRST_FRAME_TOLERANCE = 5_000_000
+# Frames are often dropped at start-up, so the first few gaps may each span several periods.
+GAPS_TO_KNOW_PERIOD = 6
 
 
 class Waiting(NamedTuple):
@@ -56,7 +58,7 @@ class Pairer:
     def _tolerance(self) -> int:
         if not self._approximate:
             return 0
-        if not self._periods:
-            return self._limit or FIRST_FRAME_TOLERANCE
+        if len(self._periods) < GAPS_TO_KNOW_PERIOD:
+            return min([self._limit or FIRST_FRAME_TOLERANCE, *(gap // 6 for gap in self._periods)])
         within_frame = (min(self._periods) - 1) // 2
         return min(within_frame, self._limit or within_frame)

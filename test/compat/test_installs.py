@@ -60,7 +60,7 @@ def clone(tmp_path):
 @needs_ros_wheels
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_runs_from_a_pip_install(tmp_path, clone, source):
-    url = f"git+{clone.as_uri()}"
+    url = f"git+file://localhost{clone}"
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", clone, cwd=tmp_path)
         url = next(tmp_path.glob("*.whl")).as_uri()

@@ -42,9 +42,9 @@ def test_unusable_disparity_files_are_named(tmp_path, name, content):
 
 
 def test_images_are_rgb_in_memory(tmp_path):
-    write_image(tmp_path / "rød.png", np.uint8([[[255, 9, 0]]]))
-    assert cv2.imread(str(tmp_path / "rød.png")).tolist() == [[[0, 9, 255]]]
-    assert read_image(tmp_path / "rød.png").tolist() == [[[255, 9, 0]]]
+    write_image(tmp_path / "rød.png", np.uint8([[[255, 9, 0]] * 2] * 2))
+    assert cv2.imread(str(tmp_path / "rød.png"))[1, 1].tolist() == [0, 9, 255]
+    assert read_image(tmp_path / "rød.png")[1, 1].tolist() == [255, 9, 0]
 
 
 def test_ply_holds_the_finite_points(tmp_path):

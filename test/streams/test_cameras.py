@@ -28,8 +28,8 @@ ENCODERS = {
     "bayer_rggb8": lambda grey: grey,
     "yuv422": lambda grey: np.dstack([np.full_like(grey, 128), grey]),
     "yuv422_yuy2": lambda grey: np.dstack([grey, np.full_like(grey, 128)]),
-    "mono16": lambda grey: grey * np.uint16(257),
-    "16UC1": lambda grey: grey * np.uint16(4),
+    "mono16": lambda grey: grey.astype(np.uint16) * 257,
+    "16UC1": lambda grey: grey.astype(np.uint16) * 4,
 }
 
 
