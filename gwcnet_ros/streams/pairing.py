@@ -1,5 +1,6 @@
 """Pairs left and right images by their stamps."""
 
+import sys
 from collections import deque
 from typing import Any, Literal, NamedTuple
 
@@ -58,7 +59,7 @@ class Pairer:
     def _tolerance(self) -> int:
         if not self._approximate:
             return 0
-        if len(self._periods) < GAPS_TO_KNOW_PERIOD:
-            return min([self._limit or FIRST_FRAME_TOLERANCE, *(gap // 6 for gap in self._periods)])
-        within_frame = (min(self._periods) - 1) // 2
-        return min(within_frame, self._limit or within_frame)
+        within_frame = (min(self._periods, default=sys.maxsize) - 1) // 2
+        if 0 < self._limit <= within_frame:
+            return self._limit
+        return within_frame if len(self._periods) >= GAPS_TO_KNOW_PERIOD else min(within_frame, FIRST_FRAME_TOLERANCE)
