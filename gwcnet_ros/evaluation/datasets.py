@@ -63,7 +63,10 @@ class Dataset:
         return replace(self, pairs=[pair for pair in self.pairs if pair.split in wanted])
 
     @property
-    def is_complete(self) -> bool:
+    def is_split(self) -> bool:
+        """Whether it has validation pairs of its own: Scene Flow's TEST, or the paper's in a complete KITTI."""
+        if self.benchmark == SCENE_FLOW:
+            return bool(self.only("val").pairs)
         return (len(self.only("train").pairs), len(self.only("val").pairs)) == self.benchmark.counts
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.evaluation.contenders import Contender
-from gwcnet_ros.evaluation.datasets import Benchmark, Dataset, PairFiles, check_files
+from gwcnet_ros.evaluation.datasets import SCENE_FLOW, Benchmark, Dataset, PairFiles, check_files
 from gwcnet_ros.evaluation.metrics import Score, is_scorable, score_pair
 
 SPLIT_NAMES = {"all": "labelled", "train": "training", "val": "validation", "test": "test"}
@@ -29,7 +29,7 @@ class Outcome:
 def select_pairs(dataset: Dataset, split: str, contenders: list[Contender]) -> tuple[Dataset, str]:
     """The pairs to score, and their split. `auto` takes the validation pairs if the others are for training on."""
     if split == "auto":
-        trained_on = dataset.benchmark.cropped or any(contender.authors_format for contender in contenders)
+        trained_on = dataset.benchmark == SCENE_FLOW or any(contender.authors_format for contender in contenders)
         split = "val" if trained_on and dataset.only("val").pairs else "all"
     chosen = dataset.only(split)
     if not chosen.pairs:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 
 from gwcnet_ros.errors import InputError
@@ -49,7 +50,7 @@ def gather_corpus(recipe: Recipe) -> Corpus:
     ):
         if expected and found != expected:
             log.warning("Found %d %s pairs where the recipe expects %d; results will differ.", found, kind, expected)
-    return Corpus(training, validation, summary)
+    return Corpus(training, [_thinned(dataset, recipe.max_validation_pairs) for dataset in validation], summary)
 
 
 def _open(source: Source) -> Dataset:
@@ -61,11 +62,15 @@ def _open(source: Source) -> Dataset:
 
 
 def _validation_part(dataset: Dataset) -> Dataset:
-    return dataset.only("val") if dataset.is_complete else dataset
+    return dataset.only("val") if dataset.is_split else dataset
+
+
+def _thinned(dataset: Dataset, limit: int) -> Dataset:
+    return replace(dataset, pairs=dataset.pairs[:: ceil(len(dataset.pairs) / limit)]) if limit else dataset
 
 
 def _holdout(dataset: Dataset, recipe: Recipe) -> list[PairFiles]:
-    if recipe.holdout == "paper" or (recipe.holdout == "auto" and dataset.is_complete):
+    if recipe.holdout == "paper" or (recipe.holdout == "auto" and dataset.is_split):
         return dataset.only("val").pairs
     if recipe.holdout == "none" or recipe.validation:
         return []

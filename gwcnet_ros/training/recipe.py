@@ -41,10 +41,11 @@ class Recipe(Settings):
     validation: tuple[Source, ...] = ()
     holdout: str = setting(
         "auto",
-        "Pairs of `data` kept for validation. `paper` is the paper's split. `auto` is that too for a complete "
-        "public set, and otherwise the last tenth by name, unless `validation` is given.",
+        "Pairs of `data` kept for validation. `paper` is the paper's split. `auto` is that too for Scene Flow "
+        "and a complete KITTI, and otherwise the last tenth by name, unless `validation` is given.",
         choices=("auto", "paper", "none"),
     )
+    max_validation_pairs: int = setting(200, "Larger validation sets are thinned evenly; 0 keeps them whole.", low=0)
     expected_pairs: int = setting(0, "Warn unless there are this many training pairs; 0 never warns.", low=0)
     expected_validation_pairs: int = setting(0, "The same for validation pairs.", low=0)
     procedural_share: float = setting(0.0, "Share of the samples that are procedural scenes.", low=0.0, high=1.0)

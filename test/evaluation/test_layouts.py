@@ -72,7 +72,7 @@ def test_kitti_has_the_papers_split(tmp_path, folder, count, validation):
     dataset = open_dataset(tmp_path)
     held = [int(name[:6]) for name in names(dataset, "val")]
     assert (len(held), held[0], held[-1]) == validation
-    assert (len(names(dataset, "train")), len(names(dataset, "test")), dataset.is_complete) == (180, count, True)
+    assert (len(names(dataset, "train")), len(names(dataset, "test")), dataset.is_split) == (180, count, True)
 
 
 def test_scene_flow_joins_its_parts_through_links_and_prefers_the_final_pass(tmp_path):

@@ -1,3 +1,4 @@
+import itertools
 import logging
 from collections import Counter
 
@@ -6,7 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from on_disk import kitti2015, plain_folder
+from on_disk import kitti2015, plain_folder, write_pair
 from rigs import plane
 
 from gwcnet_ros.training.batches import REUSE_ROUNDS, Steps
@@ -52,6 +53,15 @@ def test_the_papers_recipe_keeps_its_split_and_warns_of_other_counts(tmp_path, c
     assert [pair.name for pair in corpus.training] == ["000000_10", "000002_10"]
     assert "2 training pairs where the recipe expects 180" in caplog.text
     assert "1 validation pairs where the recipe expects 20" in caplog.text
+
+
+def test_a_part_of_scene_flow_keeps_its_test_pairs_for_validation(tmp_path):
+    for part, frame in itertools.product(("TRAIN", "TEST"), range(5)):
+        views = (f"frames_finalpass/{part}/{side}/{frame}.png" for side in ("left", "right"))
+        write_pair(tmp_path, *views, f"disparity/{part}/left/{frame}.pfm", size=(32, 64))
+    corpus = gather_corpus(recipe(f"data={tmp_path}", "max_validation_pairs=3"))
+    assert [pair.name for pair in corpus.training] == [f"TRAIN/{frame}" for frame in range(5)]
+    assert [pair.name for pair in corpus.validation[0].pairs] == ["TEST/0", "TEST/2", "TEST/4"]
 
 
 def test_an_epoch_shows_each_pair_once_whoever_draws_it(folder):

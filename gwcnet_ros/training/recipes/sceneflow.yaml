@@ -2,6 +2,7 @@
 version: 1
 network: gwcnet-gc
 holdout: paper
+max_validation_pairs: 0
 expected_pairs: 35454
 expected_validation_pairs: 4370
 crops:
