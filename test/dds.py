@@ -22,6 +22,7 @@ class Robot:
         self.executor.add_node(self.node)
 
     def start_stereo(self, matcher, **parameters):
+        parameters = {"image_checks": matcher.settings.image_checks} | parameters
         overrides = [Parameter(name, value=value) for name, value in parameters.items()]
         node = StereoNode(lambda settings: matcher, namespace=self.namespace, parameter_overrides=overrides)
         self.executor.add_node(node)

@@ -105,6 +105,6 @@ class KnownBackend(Backend):
 
 
 def known_matcher(disparity=25.0, seconds=0.0, input_format=None, **settings):
-    matcher = StereoMatcher(backend="openvino", **settings)
+    matcher = StereoMatcher(backend="openvino", image_checks=False, **settings)
     matcher.backend = KnownBackend(disparity, seconds, input_format)
     return matcher

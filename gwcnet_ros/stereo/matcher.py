@@ -11,7 +11,8 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.runtime.selection import open_backend
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.filters import valid_pixels
-from gwcnet_ros.stereo.images import check_size, checked_pair, pad_into
+from gwcnet_ros.stereo.image_checks import lower_confidence
+from gwcnet_ros.stereo.images import check_size, checked_pair, pad_into, with_channels
 
 # Apart from the cost volume, a model needs about as much memory as this many more disparities would.
 RANGE_OVERHEAD = 64
@@ -57,12 +58,17 @@ class StereoMatcher:
     def __call__(self, left: np.ndarray, right: np.ndarray) -> StereoResult:
         """Takes HxW grey or HxWx3 RGB images, uint8 or uint16."""
         left, right = checked_pair(left, right)
+        greys = with_channels(left, 1), with_channels(right, 1)
+        if self.backend.input_format.channels == 1:
+            left, right = greys
         with self._lock:
             left_buffer, right_buffer = self._prepare(*left.shape[:2])
             window = pad_into(left_buffer, left, self.backend.input_format)
             pad_into(right_buffer, right, self.backend.input_format)
             disparity, confidence = (output[window].copy() for output in self.backend.run())
         failed = _zero_failed_pixels(disparity, confidence)
+        if self.settings.image_checks:
+            lower_confidence(confidence, *greys, self.disparity_range)
         valid = valid_pixels(disparity, confidence, self.disparity_range, self.settings)
         if failed is None:
             return StereoResult(disparity, confidence, valid)

@@ -16,6 +16,7 @@ from gwcnet_ros.network.paper import GwcNet
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.colours import colour_disparity, colour_error
 from gwcnet_ros.stereo.filters import valid_pixels
+from gwcnet_ros.stereo.image_checks import lower_confidence
 from gwcnet_ros.stereo.images import pad_into, with_channels
 from gwcnet_ros.training.recipe import Recipe
 from gwcnet_ros.training.samples import Sample
@@ -91,6 +92,7 @@ class Validator:
         pad_into(views[1, 0], right, wanted)
         maps = self._network(*torch.from_numpy(views).to(self._team.device), self._range)
         disparity, confidence = (np.ascontiguousarray(each[0].cpu().numpy()[window]) for each in maps)
+        lower_confidence(confidence, with_channels(left, 1), with_channels(right, 1), self._range)
         return disparity, valid_pixels(disparity, confidence, self._range, MatcherSettings())
 
     def _picture(self, left: np.ndarray, disparity: np.ndarray, valid: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -75,6 +75,12 @@ def blind(rng: Generator, sample: Sample) -> None:
     _lose(sample, np.ones_like(sample.seen))
 
 
+def blank_wall(rng: Generator, sample: Sample) -> None:
+    """Only sensor noise, which matches here and there by chance."""
+    sample.left[:], sample.right[:] = expose(rng, [np.full(sample.left.shape, 0.4, np.float32)] * 2)
+    _lose(sample, np.ones_like(sample.seen))
+
+
 def swap(rng: Generator, sample: Sample) -> None:
     """Exchanged cables. Only what is very far away still matches."""
     sample.left[:], sample.right[:] = sample.right.copy(), sample.left.copy()
@@ -92,7 +98,8 @@ def stripes(rng: Generator, sample: Sample) -> None:
         for shift in (0, rng.integers(int(10 * period)) / rng.choice([1, 10]))
     ]
     views = [(0.45 + amplitude * np.tanh(sharpness * wave)).astype(np.float32) for wave in waves]
-    sample.left[:], sample.right[:] = expose(rng, views)
+    # A simulator's camera adds nothing.
+    sample.left[:], sample.right[:] = expose(rng, views) if rng.random() < 0.6 else [255 * view for view in views]
     _lose(sample, np.ones_like(sample.seen))
 
 
@@ -110,4 +117,4 @@ def at_match(right_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
     return np.take_along_axis(right_map, (np.arange(width) - disparity).round().astype(int).clip(0, width - 1), 1)
 
 
-FAULT_SHARES = {black_border: 0.06, glare: 0.06, blind: 0.025, swap: 0.008, stripes: 0.025}
+FAULT_SHARES = {black_border: 0.06, glare: 0.06, blind: 0.02, blank_wall: 0.012, swap: 0.008, stripes: 0.025}
