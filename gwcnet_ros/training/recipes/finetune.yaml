@@ -3,12 +3,12 @@ version: 1
 network: ""
 start_from: gwcnet-rt
 # Scenes keep what labelled pairs rarely show: poles, blank views, covered lenses.
-procedural_share: 0.25
+procedural_share: 0.15
 augment: true
 crops:
-  - {height: 160, width: 480, disparity_range: 192, batch: 2}
-  - {height: 128, width: 320, disparity_range: 96, batch: 4}
-steps: 3000
-learning_rate: 0.002
+  - {height: 192, width: 512, disparity_range: 192, batch: 2}
+  - {height: 128, width: 384, disparity_range: 96, batch: 4, steps: 3}
+steps: 2000
+learning_rate: 0.001
 decay_share: 0.9
 seed: 100
