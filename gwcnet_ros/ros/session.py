@@ -108,7 +108,9 @@ class Session:
         except InputError as error:
             outcome = Outcome(errors=[str(error)])
         self._errors, self._warnings, self._busy_since = outcome.errors, outcome.warnings, None
-        self._tally.errors.update(dict.fromkeys(outcome.errors))
+        # It is normal for the first pair to overtake its CameraInfo, so that is an error only while it lasts.
+        if not isinstance(item[0].calibrations, str):
+            self._tally.errors.update(dict.fromkeys(outcome.errors))
 
     def _publish(self, pair: ImagePair, arrived: float, topics: list[str]) -> Outcome:
         outcome, published = self._stream.process(pair, topics, self._alignment), False

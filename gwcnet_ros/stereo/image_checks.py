@@ -14,7 +14,7 @@ MIN_LIKENESS, MIN_OVERLAP = 0.9, 96
 # A patch this wide that is black in both views is a rectification border, and no gap between projected dots.
 BLACK_SIDE = 25
 # Below this mean grey level, noise hides faint edges and more of the confident pixels are wrong.
-DIM_LEVEL, MAX_DIM_POWER = 36, 3
+DIM_LEVEL, MAX_DIM_POWER = 45, 5
 
 
 def lower_confidence(confidence: np.ndarray, left: np.ndarray, right: np.ndarray, disparity_range: int) -> None:

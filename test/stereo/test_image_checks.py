@@ -65,6 +65,6 @@ def test_a_black_border_is_dropped_but_not_a_black_pole_or_the_gaps_between_dots
     assert np.flatnonzero(checked(left, right)[40] == 0).tolist() == list(range(290, 320))
 
 
-@pytest.mark.parametrize(("divisor", "expected"), [(3, 0.8), (7, 0.8**2), (14, 0.8**3)])
+@pytest.mark.parametrize(("divisor", "expected"), [(2, 0.8), (8, 0.8**2.9), (20, 0.8**5)])
 def test_confidence_falls_with_the_light(divisor, expected):
     assert np.median(checked(plane(5, 320, 96)[0] // divisor)) == pytest.approx(expected, abs=0.02)
