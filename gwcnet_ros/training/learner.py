@@ -39,7 +39,7 @@ class Learner:
         _to_channels_last(network.to(team.device))
         self._pass: nn.Module = _TrainingPass(network)
         if team.size > 1:
-            self._pass = DistributedDataParallel(self._pass, broadcast_buffers=False)
+            self._pass = DistributedDataParallel(self._pass)
         self._objective, self._optimisers = objective_for(network), _optimisers(network, recipe)
         self._half = HALF_TYPES.get(recipe.precision)
         if self._half == torch.bfloat16 and team.device.type == "cpu":
