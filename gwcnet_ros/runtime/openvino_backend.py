@@ -1,6 +1,7 @@
 """The CPU back end."""
 
 import platform
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +16,12 @@ block_analytics()
 import openvino  # noqa: E402
 
 
+@cache
+def _core() -> openvino.Core:
+    """One for the process. Each swaps the signal stack, so freeing two out of order makes the next signal fatal."""
+    return openvino.Core()
+
+
 class OpenVinoBackend(Backend):
     name = "openvino"
 
@@ -24,7 +31,7 @@ class OpenVinoBackend(Backend):
         quantised = settings.precision == "auto" and model.has_graph("int8") and platform.machine() == "x86_64"
         precision = "int8" if quantised else "fp32"
         self.description = f"OpenVINO {openvino.get_version().split('-')[0]}, {precision.upper()} on the CPU"
-        self._core, self._model, self._graph = openvino.Core(), model, model.graph(precision)
+        self._model, self._graph = model, model.graph(precision)
         self._options = {
             "INFERENCE_NUM_THREADS": settings.threads,
             "PERFORMANCE_HINT": "LATENCY",
@@ -38,10 +45,10 @@ class OpenVinoBackend(Backend):
     def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         if self._buffers[0].shape[:2] != (height, width):
             try:
-                graph = self._core.read_model(self._graph)
+                graph = _core().read_model(self._graph)
                 # Fixed shapes let OpenVINO fold the index arithmetic into constants.
                 graph.reshape(self._model.input_shapes(height, width, self.disparity_range))
-                self._request = self._core.compile_model(graph, "CPU", self._options).create_infer_request()
+                self._request = _core().compile_model(graph, "CPU", self._options).create_infer_request()
             except RuntimeError as error:
                 raise BackendError(f"OpenVINO cannot compile the model for {width}x{height}: {error}") from error
             self._buffers = self.new_buffers(height, width)

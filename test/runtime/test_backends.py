@@ -54,3 +54,20 @@ def test_one_thread_uses_one_core():
     for _ in range(5):
         matcher(PAIR.left, PAIR.right)
     assert time.process_time() - cpu < 1.2 * (time.perf_counter() - wall)
+
+
+def test_signals_still_arrive_after_matchers_are_freed_out_of_order():
+    program = """
+import gc, signal
+from gwcnet_ros import StereoMatcher
+matchers = [StereoMatcher(backend="openvino") for _ in range(2)]
+for index in range(2):
+    matchers[index].prepare(32, 32)
+while matchers:
+    del matchers[0]
+    gc.collect()
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGINT)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "handled\n")
