@@ -73,18 +73,28 @@ def _slab(origin: float, step: float) -> tuple[float, float]:
 
 
 @njit(fastmath=True, error_model="numpy", inline="always")
-def _intersect(solid: np.void, masks: np.ndarray, view: View, ray_x: float, ray_y: float) -> float:
+def _sight(solid: np.void, view: View) -> tuple:
+    """What all rays from a view to a solid share: the shape, its mask, and the camera's place and axes in its frame."""
+    centre = solid["centre"]
+    origin = _to_unit(solid, view.x - centre[0], view.y - centre[1], -centre[2])
+    axes = _to_unit(solid, 1.0, 0.0, 0.0), _to_unit(solid, 0.0, 1.0, 0.0), _to_unit(solid, 0.0, 0.0, 1.0)
+    return solid["shape"], solid["mask"], origin, axes
+
+
+@njit(fastmath=True, error_model="numpy", inline="always")
+def _intersect(sight: tuple, masks: np.ndarray, ray_x: float, ray_y: float) -> float:
     """The depth at which a ray meets the solid, or MISS."""
-    centre, shape = solid["centre"], solid["shape"]
-    ox, oy, oz = _to_unit(solid, view.x - centre[0], view.y - centre[1], -centre[2])
-    dx, dy, dz = _to_unit(solid, ray_x, ray_y, 1.0)
+    shape, index, (ox, oy, oz), (right, down, ahead) = sight
+    dx = right[0] * ray_x + down[0] * ray_y + ahead[0]
+    dy = right[1] * ray_x + down[1] * ray_y + ahead[1]
+    dz = right[2] * ray_x + down[2] * ray_y + ahead[2]
     if shape <= CARD:
         enter, leave = -oz / (dz + 1e-12), MISS
         if shape == CARD:
             u, v = (ox + enter * dx + 1) * MASK_SIDE / 2, (oy + enter * dy + 1) * MASK_SIDE / 2
             if not (0 <= u < MASK_SIDE - 1 and 0 <= v < MASK_SIDE - 1):
                 return MISS
-            index, j, i = solid["mask"], int(u), int(v)
+            j, i = int(u), int(v)
             upper = masks[index, i, j] * (j + 1 - u) + masks[index, i, j + 1] * (u - j)
             lower = masks[index, i + 1, j] * (j + 1 - u) + masks[index, i + 1, j + 1] * (u - j)
             if upper * (i + 1 - v) + lower * (v - i) < 128:
@@ -125,12 +135,12 @@ def cast(solids: np.ndarray, masks: np.ndarray, view: View, height: int, width: 
     """Depth and the index of the solid at each pixel's centre. Solid 0 must fill the view."""
     depth, owner = np.full((height, width), MISS), np.zeros((height, width), np.int32)
     for index in range(len(solids)):
-        solid = solids[index]
-        top, bottom, left, right = _bounds(solid, view, height, width)
+        sight = _sight(solids[index], view)
+        top, bottom, left, right = _bounds(solids[index], view, height, width)
         for row in range(top, bottom):
             for column in range(left, right):
                 ray_x, ray_y = _ray(view, column, row)
-                hit = _intersect(solid, masks, view, ray_x, ray_y)
+                hit = _intersect(sight, masks, ray_x, ray_y)
                 if hit < depth[row, column]:
                     depth[row, column], owner[row, column] = hit, index
     return depth, owner
@@ -241,7 +251,7 @@ def render(
                 if count > 1:
                     shifted, nearest = _ray(view, column + SUBSAMPLES[sample][0], row + SUBSAMPLES[sample][1]), MISS
                     for candidate in range(count):
-                        hit = _intersect(solids[nearby[candidate]], masks, view, shifted[0], shifted[1])
+                        hit = _intersect(_sight(solids[nearby[candidate]], view), masks, shifted[0], shifted[1])
                         if hit < nearest:
                             ray, index, z, nearest = shifted, nearby[candidate], hit, hit
                 total += _radiance(solids[index], pyramids, view, light, lamp, index, ray, z)
