@@ -42,7 +42,7 @@ def open_contender(settings: MatcherSettings) -> Contender:
     """The paper's networks run in torch FP32 unless a back end is named, so that they give the paper's figures."""
     is_paper = _architecture(settings.model) == "paper"
     if is_paper and settings.backend == "auto":
-        settings = replace(settings, backend="torch")
+        settings = replace(settings, backend="torch", precision="fp32")
     matcher = StereoMatcher.from_settings(settings)
 
     def match(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,8 @@ import torch
 
 from gwcnet_ros.errors import BackendError
 from gwcnet_ros.network.checkpoints import describe, load_checkpoint
+from gwcnet_ros.network.inference import for_inference
+from gwcnet_ros.network.replay import Replayed
 from gwcnet_ros.runtime.backend import Backend
 from gwcnet_ros.runtime.model import Model
 from gwcnet_ros.settings import MatcherSettings
@@ -19,16 +21,20 @@ class TorchBackend(Backend):
 
     def __init__(self, model: Model, settings: MatcherSettings) -> None:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._network = load_checkpoint(model.weights, settings.forced_align_corners).network.to(self._device)
+        self.uses_gpu = self._device.type == "cuda"
+        half = self.uses_gpu and settings.precision == "auto"
+        network = load_checkpoint(model.weights, settings.forced_align_corners).network
+        self._network = for_inference(network, half).to(self._device)
         self.input_format = self._network.input_format
         self.disparity_range = self.input_format.round_up(settings.disparity_range)
-        self.uses_gpu = self._device.type == "cuda"
         where = torch.cuda.get_device_name() if self.uses_gpu else "the CPU"
-        self.description = f"PyTorch {torch.__version__}, FP32 on {where}"
-        self._threads = settings.threads
+        self.description = f"PyTorch {torch.__version__}, {'FP16' if half else 'FP32'} on {where}"
+        self._threads, self._buffers = settings.threads, self.new_buffers(0, 0)
 
     def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-        self._buffers = self.new_buffers(height, width)
+        if self._buffers[0].shape[:2] != (height, width):
+            self._buffers = self.new_buffers(height, width)
+            self._infer = Replayed(self._network) if self.uses_gpu else self._network
         return self._buffers
 
     @torch.inference_mode()
@@ -39,7 +45,7 @@ class TorchBackend(Backend):
         try:
             # By default, cuDNN rounds FP32 convolutions to 10 bits.
             with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-                disparity, confidence = self._network(left, right, self.disparity_range)
+                disparity, confidence = self._infer(left, right, self.disparity_range)
         except torch.cuda.OutOfMemoryError as error:
             raise BackendError("The GPU ran out of memory; lower `disparity_range` or `scale`.") from error
         finally:

@@ -3,6 +3,7 @@
 They depend only on the recipe, the data and the step: not on workers, processes or where a run was resumed.
 """
 
+import atexit
 import os
 from functools import cached_property
 from itertools import accumulate
@@ -76,6 +77,7 @@ class Steps(Dataset[StepData]):
             sampler=range(first_step, self._schedule.steps),
             num_workers=workers,
             prefetch_factor=4 if workers else None,
+            pin_memory=torch.cuda.is_available(),
             worker_init_fn=_start_worker,
             multiprocessing_context="spawn" if workers else None,
         )
@@ -97,7 +99,8 @@ class Steps(Dataset[StepData]):
 
     def _scene(self, step: int, slot: int, crop: Crop) -> Sample:
         window, place = divmod(step, REUSE_ROUNDS * len(self._turns))
-        edition = window // self._recipe.scene_reuse
+        # Staggered, so that every step has the same share of new scenes to draw.
+        edition = (window + place + slot) // self._recipe.scene_reuse
         kept = self._kept_scenes.get((place, slot))
         if kept and kept[0] == edition:
             return kept[1]
@@ -119,3 +122,5 @@ def _start_worker(_: int) -> None:
     cv2.setNumThreads(1)
     # Out of reach of Ctrl-C and of torchrun's signals, so that the trainer can finish its step and save.
     os.setsid()
+    # Tearing Python down while a batch is on its way to the trainer aborts the worker, with a traceback.
+    atexit.register(os._exit, 0)

@@ -1,6 +1,5 @@
 """A network as ONNX graphs, in each precision."""
 
-import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -11,9 +10,9 @@ import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.inference import for_inference
 from gwcnet_ros.runtime.privacy import block_analytics
 
 block_analytics()
@@ -50,13 +49,8 @@ class _Graph(nn.Module):
 
 
 def trace(network: StereoNetwork, fixed_range: int | None, half: bool = False) -> onnx.ModelProto:
-    """A graph for every image size. With `half`, convolutions run in FP16 and the read-out stays in FP32."""
-    network, stride = _folded(network), network.input_format.stride
-    if half:
-        kept = {layer: copy.deepcopy(layer.state_dict()) for layer in network.float_layers()}
-        network.half()
-        for layer, state in kept.items():
-            layer.float().load_state_dict(state)
+    """A graph for every image size."""
+    network, stride = for_inference(network, half), network.input_format.stride
     height, width, levels = (stride * torch.export.Dim(name, min=1, max=4096) for name in ("rows", "columns", "levels"))
     image = torch.zeros(1, 5 * stride, 11 * stride, network.input_format.channels, dtype=torch.uint8)
     inputs, shapes = (image, image.clone()), ({1: height, 2: width}, {1: height, 2: width})
@@ -105,21 +99,6 @@ def run_graph(graph: onnx.ModelProto, feeds: list[dict[str, np.ndarray]]) -> lis
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
     return [(disparity[0], confidence[0]) for disparity, confidence in (session.run(None, feed) for feed in feeds)]
-
-
-def _folded(network: StereoNetwork) -> StereoNetwork:
-    """A copy with each batch norm folded into its convolution, while both are still in FP32."""
-    network = copy.deepcopy(network).eval()
-    for block in network.modules():
-        match list(block) if isinstance(block, nn.Sequential) else []:
-            case [
-                nn.Conv2d() | nn.Conv3d() | nn.ConvTranspose3d() as conv,
-                nn.BatchNorm2d() | nn.BatchNorm3d() as norm,
-                *_,
-            ]:
-                block.add_module("0", fuse_conv_bn_eval(conv, norm, transpose=conv.transposed))
-                block.add_module("1", nn.Identity())
-    return network
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.replay import Replayed
 from gwcnet_ros.training.batches import Batch
 from gwcnet_ros.training.losses import objective_for
 from gwcnet_ros.training.muon import Muon, suits_muon
@@ -47,6 +48,8 @@ class Learner:
             log.warning("Training in fp32: on CPUs, torch's bf16 convolutions give wrong gradients for some shapes.")
             self._half = None
         self._scaler = torch.GradScaler(team.device.type, enabled=recipe.precision == "fp16")
+        replays = team.device.type == "cuda" and team.size == 1
+        self._differentiate = Replayed(self._add_gradients) if replays else self._add_gradients
 
     def learn(self, parts: list[Batch], rate: float) -> float:
         """Returns the loss over all processes; or NaN, with the network as it was, if the batch could not be used."""
@@ -56,7 +59,7 @@ class Learner:
         if not everyones:
             return math.nan
         statistics = [buffer.clone() for buffer in self._network.buffers()]
-        self._network.zero_grad()
+        self._network.zero_grad(set_to_none=False)
         # Weighing each part by its pixels gives the mean over the whole batch.
         losses = [
             self._backward(part, count / everyones, last=part is parts[-1])
@@ -90,14 +93,18 @@ class Learner:
         shared = self._pass if isinstance(self._pass, DistributedDataParallel) else None
         try:
             with shared.no_sync() if shared and not last else nullcontext():
-                with torch.autocast(self._team.device.type, self._half, enabled=self._half is not None):
-                    outputs = self._pass(batch.left, batch.right, batch.disparity_range)
-                loss = share * self._objective.loss(outputs, batch)
-                # The processes' gradients are averaged, and the shares call for a sum.
-                self._scaler.scale(loss * self._team.size).backward()
+                return self._differentiate(torch.tensor(share, device=self._team.device), *batch).item()
         except torch.OutOfMemoryError as error:
             raise SettingError("The GPU ran out of memory. Raise `accumulate`, or set `precision=bf16`.") from error
-        return loss.item()
+
+    def _add_gradients(self, share: Tensor, *fields: Any) -> Tensor:
+        batch = Batch(*fields)
+        with torch.autocast(self._team.device.type, self._half, enabled=self._half is not None, cache_enabled=False):
+            outputs = self._pass(batch.left, batch.right, batch.disparity_range)
+        loss = share * self._objective.loss(outputs, batch)
+        # The processes' gradients are averaged, and the shares call for a sum.
+        self._scaler.scale(loss * self._team.size).backward()
+        return loss.detach()
 
 
 def _to_channels_last(network: StereoNetwork) -> None:

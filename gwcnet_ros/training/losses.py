@@ -18,7 +18,6 @@ TRUSTED_ERROR = 2.0  # confidence is the chance of being this close, in pixels
 THIN_WIDTH, THIN_EMPHASIS = 17, 5
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
 DIM_LEVEL, MAX_DIM_CAUTION = 30, 6
-CELL_CENTRE = [5, 6, 9, 10]  # the middle four of a cell's 16 pixels
 
 
 class Objective(NamedTuple):
@@ -33,7 +32,8 @@ def objective_for(network: StereoNetwork) -> Objective:
 def paper_loss(heads: list[Tensor], batch: Batch) -> Tensor:
     """With fewer than four heads, they take the last weights."""
     mask, weights = _in_range(batch), PAPER_HEAD_WEIGHTS[-len(heads) :]
-    errors = (F.smooth_l1_loss(head[mask], batch.disparity[mask], reduction="sum") for head in heads)
+    truth = batch.disparity.where(mask, 0)
+    errors = (F.smooth_l1_loss(head.where(mask, 0), truth, reduction="sum") for head in heads)
     total = torch.stack([weight * error for weight, error in zip(weights, errors, strict=True)]).sum()
     return total / mask.sum().clamp(min=1)
 
@@ -87,7 +87,8 @@ def _thin_foreground(truth: Tensor) -> Tensor:
 
 
 def _cell_centres(pixels: Tensor) -> Tensor:
-    return F.pixel_unshuffle(pixels.unsqueeze(1), CELL)[:, CELL_CENTRE].permute(0, 2, 3, 1)
+    """The middle four of each cell's 16 pixels, on a last axis."""
+    return torch.stack([pixels[:, row::CELL, column::CELL] for row in (1, 2) for column in (1, 2)], 3)
 
 
 def _mean(values: Tensor, weight: Tensor) -> Tensor:

@@ -85,10 +85,10 @@ def test_sets_and_scenes_mix_in_their_shares(tmp_path):
 def test_a_reused_scene_is_the_same_with_or_without_the_cache():
     chosen = recipe("procedural_share=1", "scene_reuse=2")
     steps = Steps(chosen, [], 1)
-    first, again, fresh = (steps[3 + window * REUSE_ROUNDS].parts[0].left for window in range(3))
-    assert torch.equal(first, again)
-    assert not torch.equal(first, fresh)
-    assert torch.equal(Steps(chosen, [], 1)[3 + REUSE_ROUNDS].parts[0].left, first)
+    first, second, third = (steps[2 + window * REUSE_ROUNDS].parts[0].left for window in range(3))
+    assert list(map(torch.equal, first, second)) == [True, False, True, False]
+    assert list(map(torch.equal, second, third)) == [False, True, False, True]
+    assert torch.equal(Steps(chosen, [], 1)[2 + REUSE_ROUNDS].parts[0].left, second)
 
 
 @given(seed=st.integers(0, 999), shift=st.integers(4, 30), height=st.sampled_from([32, 128]), augment=st.booleans())
