@@ -13,6 +13,7 @@ CPU = ["openvino>=2025.4"]
 # On a robot these come from the system, and pip must not replace them.
 DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "PyYAML", "tqdm"]
 ROS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-sensor-msgs", "ros-jazzy-stereo-msgs", "ros-jazzy-diagnostic-msgs"]
+BAG = [*DESKTOP, "rosbags>=0.11,<0.12"]
 TRAIN = [*DESKTOP, "torch>=2.9", "numba", "tensorboard", "onnx", "onnxscript", "onnxruntime", "nncf"]
 CHECKS = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
@@ -37,9 +38,10 @@ setup(
         "cuda12": ["cuda-bindings>=12.8,<13", "tensorrt-cu12>=10.3; platform_machine == 'x86_64'"],
         "cuda13": ["cuda-bindings>=13,<14", "tensorrt-cu13; platform_machine == 'x86_64'"],
         "desktop": DESKTOP,
+        "bag": BAG,
         "ros": DESKTOP + ROS,
         "train": TRAIN,
-        "test": TRAIN + CHECKS,
+        "test": TRAIN + BAG + CHECKS,
     },
     entry_points={"console_scripts": [f"gwcnet = {NAME}.cli.main:main"]},
     zip_safe=False,

@@ -155,14 +155,42 @@ class DepthSettings(Settings):
 
 
 @dataclass(frozen=True)
-class StreamSettings(DepthSettings):
-    rectify: bool = setting(False, "Read `image_raw` and rectify it. Otherwise the images must be rectified already.")
-    side_by_side: bool = setting(False, "Read one `image_raw` frame that holds both views, the left one first.")
-    left_calibration: str = setting("", "A YAML file to use instead of the left CameraInfo.")
-    right_calibration: str = setting("", "A YAML file to use instead of the right CameraInfo.")
+class RigSettings(DepthSettings):
+    rectify: bool = setting(False, "The images are raw, so rectify them. Otherwise they must be rectified already.")
+    left_calibration: str = setting("", "A YAML file that calibrates the left camera, in place of CameraInfo.")
+    right_calibration: str = setting("", "A YAML file that calibrates the right camera, in place of CameraInfo.")
     baseline: float = setting(
-        0.0, "Distance between the cameras in metres; 0 reads it from CameraInfo.", low=0.0, high=2.0, live=True
+        0.0, "Distance between the cameras in metres; 0 reads it from the calibration.", low=0.0, high=2.0, live=True
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.left_calibration) != bool(self.right_calibration):
+            raise SettingError("Set both `left_calibration` and `right_calibration`, or neither.")
+
+
+@dataclass(frozen=True)
+class InferSettings(RigSettings, MatcherSettings):
+    focal_length: float = setting(
+        0.0, "In pixels. With `baseline`, it stands in for the calibration of a centred, rectified pair.", low=0.0
+    )
+    dense: bool = setting(False, "Write the disparity of invalid pixels too, although it is a guess.")
+    overwrite: bool = setting(False, "Replace earlier results.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.left_calibration:
+            if self.focal_length:
+                raise SettingError("Give the calibration files or `focal_length`, not both.")
+        elif self.rectify:
+            raise SettingError("`rectify` needs `left_calibration` and `right_calibration`.")
+        elif bool(self.focal_length) != bool(self.baseline):
+            raise SettingError("Without calibration files, set both `focal_length` and `baseline`, or neither.")
+
+
+@dataclass(frozen=True)
+class StreamSettings(RigSettings):
+    side_by_side: bool = setting(False, "Read one `image_raw` frame that holds both views, the left one first.")
     frame_id: str = setting("", "Optical frame of the outputs; empty takes the left image's.", live=True)
     approximate_sync: bool = setting(False, "Pair images whose stamps are close but not equal.")
     approximate_sync_tolerance_seconds: float = setting(
@@ -173,20 +201,24 @@ class StreamSettings(DepthSettings):
         0.2, "With a smaller share of valid pixels, nav/* goes silent.", low=0.0, high=1.0, live=True
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if bool(self.left_calibration) != bool(self.right_calibration):
-            raise SettingError("Set both `left_calibration` and `right_calibration`, or neither.")
-
 
 @dataclass(frozen=True)
-class NodeSettings(StreamSettings, MatcherSettings):
+class TopicSettings(StreamSettings):
     left_image: str = setting("", "Topic to read instead of `left/image_rect` or, with `rectify`, `left/image_raw`.")
     right_image: str = setting("", "Topic to read instead of `right/image_rect` or, with `rectify`, `right/image_raw`.")
     left_camera_info: str = setting("left/camera_info", "Topic of the left CameraInfo.")
     right_camera_info: str = setting("right/camera_info", "Topic of the right CameraInfo.")
     left_color_image: str = setting("left/image_rect_color", "Topic that colours the cloud, if it exists.")
     side_by_side_image: str = setting("image_raw", "Topic of the frame that `side_by_side` splits.")
+
+    def image_topic(self, side: str) -> str:
+        if self.side_by_side:
+            return self.side_by_side_image
+        return getattr(self, f"{side}_image") or f"{side}/image_{'raw' if self.rectify else 'rect'}"
+
+
+@dataclass(frozen=True)
+class NodeSettings(TopicSettings, MatcherSettings):
     image_transport: str = setting(
         "raw", "`compressed` reads each image topic's `/compressed`.", choices=("raw", "compressed")
     )
@@ -195,11 +227,6 @@ class NodeSettings(StreamSettings, MatcherSettings):
         0, "CPU threads for inference; 0 uses every core, or half of four or more.", low=0, high=1024
     )
     autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.")
-
-    def image_topic(self, side: str) -> str:
-        if self.side_by_side:
-            return self.side_by_side_image
-        return getattr(self, f"{side}_image") or f"{side}/image_{'raw' if self.rectify else 'rect'}"
 
 
 @dataclass(frozen=True)

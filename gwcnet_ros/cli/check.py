@@ -1,30 +1,53 @@
-"""Show what is installed, which back end is chosen, and whether each works."""
+"""Check this machine's back ends or, given a bag, the recording."""
 
 import logging
 import platform
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from gwcnet_ros import __version__
 from gwcnet_ros.cli.flags import add_settings, given_settings, image_size
 from gwcnet_ros.cli.installing import install_extra
+from gwcnet_ros.cli.recordings import add_camera_arguments, describe_camera, find_camera, stored_values
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.settings import MatcherSettings
+from gwcnet_ros.settings import DepthSettings, MatcherSettings
 
-INSTALL = install_extra("desktop")
+INSTALL = install_extra("bag")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("bag", type=Path, nargs="?", help="A bag whose stamps, calibration and alignment to check.")
     parser.add_argument("--size", type=image_size, default=(640, 480), metavar="WxH", help="Default: 640x480.")
     add_settings(parser, MatcherSettings)
+    add_camera_arguments(parser, leave_out=(*DepthSettings.specs(), "nav_min_valid", "left_color_image"))
 
 
 def run(arguments: Namespace) -> int:
+    return _check_bag(arguments) if arguments.bag else _check_machine(arguments)
+
+
+def _check_bag(arguments: Namespace) -> int:
+    from gwcnet_ros.cli.progress import counting_pairs
+    from gwcnet_ros.streams.bags.checkup import check_bag
+    from gwcnet_ros.streams.bags.files import open_bag
+
+    with open_bag(arguments.bag) as bag:
+        camera = find_camera(arguments, bag.types)
+        print(describe_camera(camera), end="\n\n", flush=True)
+        with counting_pairs(bag.count(camera.image_topic("left"))) as advance:
+            findings = check_bag(bag, camera, advance)
+    for subject, level, text in findings:
+        print(f"{subject:13}{level:9}{text}")
+    return int(any(finding.level == "ERROR" for finding in findings))
+
+
+def _check_machine(arguments: Namespace) -> int:
     from gwcnet_ros.evaluation.checkup import installed_versions
     from gwcnet_ros.runtime.installing import has_nvidia_gpu
     from gwcnet_ros.runtime.selection import CANDIDATES
 
-    settings, (width, height) = given_settings(arguments, MatcherSettings), arguments.size
+    settings, (width, height) = given_settings(arguments, MatcherSettings, stored_values(arguments)), arguments.size
     logging.getLogger("gwcnet_ros").setLevel(logging.ERROR)  # the report says it all
     gpu = "an NVIDIA GPU" if has_nvidia_gpu() else "no NVIDIA GPU"
     print(f"gwcnet_ros {__version__}, Python {platform.python_version()}, {platform.machine()}, {gpu}")

@@ -5,12 +5,14 @@ import logging
 import sys
 
 from gwcnet_ros import __version__
-from gwcnet_ros.cli import bench, build, check, demo, evaluate, export, node, play, train
+from gwcnet_ros.cli import bag, bench, build, check, demo, evaluate, export, infer, node, play, train
 from gwcnet_ros.errors import GwcNetError
 
 COMMANDS = {
     "node": node,
     "demo": demo,
+    "infer": infer,
+    "bag": bag,
     "check": check,
     "build": build,
     "play": play,
@@ -22,6 +24,8 @@ COMMANDS = {
 EXAMPLES = """examples:
   gwcnet demo                             the sample pair through the real node
   gwcnet node --ros-args -p threads:=2    the node, in namespace /stereo
+  gwcnet infer l.png r.png --out results  disparity and a picture
+  gwcnet bag drive --out drive_depth      a bag, with depth added
   gwcnet eval ~/data/kitti2015            error, beside SGBM
   gwcnet export kitti15.ckpt --out model  a checkpoint as a model folder
 """

@@ -1,10 +1,15 @@
-"""Shows how an engine build is going."""
+"""Shows how slow work is going, and how it went."""
 
+import logging
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from gwcnet_ros.stereo.matcher import StereoMatcher
+from gwcnet_ros.streams.batch import Summary
 
 
 def prepare_with_progress(matcher: StereoMatcher, size: tuple[int, int]) -> None:
@@ -22,3 +27,22 @@ def prepare_with_progress(matcher: StereoMatcher, size: tuple[int, int]) -> None
             matcher.backend.interrupt()
             raise
         work.result()
+
+
+@contextmanager
+def counting_pairs(expected: int | None) -> Iterator[Callable[[], object]]:
+    """Gives what to call after each pair."""
+    with (
+        tqdm(total=expected, unit="pair", disable=None, leave=False) as bar,
+        logging_redirect_tqdm([logging.getLogger("gwcnet_ros")]),
+    ):
+        yield bar.update
+
+
+def print_summary(summary: Summary, destination: str) -> int:
+    """Returns the exit status."""
+    for problem in summary.repeated_problems:
+        print(problem)
+    lacking = f" {summary.incomplete} of them lack some; the reasons are above." if summary.incomplete else ""
+    print(f"Wrote {summary.written} {destination}, for {summary.pairs} pair{'s' * (summary.pairs != 1)}.{lacking}")
+    return int(summary.incomplete > 0)

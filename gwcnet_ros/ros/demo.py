@@ -1,31 +1,20 @@
 """Plays the sample pair through a real node, in its own process, and keeps what a subscriber saw."""
 
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-import rclpy
-from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
 from gwcnet_ros.errors import GwcNetError
 from gwcnet_ros.evaluation.metrics import Score, score_pair
 from gwcnet_ros.evaluation.sample import CalibratedPair, sample_pair
-from gwcnet_ros.ros.isolation import isolate_dds
-from gwcnet_ros.ros.launching import NAMESPACE
 from gwcnet_ros.ros.listener import Listener, float_pixels
 from gwcnet_ros.ros.player import Player
+from gwcnet_ros.ros.trial import FIRST_OUTPUT_PATIENCE_SECONDS, running_node
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.colours import colour_disparity
 from gwcnet_ros.stereo.files import write_image, write_ply
-
-FIRST_OUTPUT_PATIENCE_SECONDS = 1800  # an engine may have to be built
 
 
 @dataclass(frozen=True)
@@ -39,21 +28,13 @@ class DemoReport:
 def run_demo(settings: MatcherSettings, folder: Path, rate: float, seconds: float) -> DemoReport:
     pair = sample_pair()
     folder.mkdir(parents=True, exist_ok=True)
-    with _running_node(settings) as (process, node):
-        player, listener = Player(node, pair), Listener(node, ["disparity", "points2"])
-        node.create_timer(1 / rate, player.publish)
-
-        def spin(limit: float, done: Callable[[], bool]) -> None:
-            deadline = time.monotonic() + limit
-            while not done() and time.monotonic() < deadline:
-                if process.poll() is not None:
-                    raise GwcNetError("The node stopped; its error is above.")
-                rclpy.spin_once(node, timeout_sec=0.1)
-
-        spin(FIRST_OUTPUT_PATIENCE_SECONDS, lambda: listener.has_everything)
+    with running_node(settings) as trial:
+        player, listener = Player(trial.node, pair), Listener(trial.node, ["disparity", "points2"])
+        trial.node.create_timer(1 / rate, player.publish)
+        trial.spin(FIRST_OUTPUT_PATIENCE_SECONDS, lambda: listener.has_everything)
         listener.forget()
-        spin(seconds, lambda: False)
-        spin(60, lambda: listener.has_everything and len(listener.arrivals["disparity"]) > 1)
+        trial.spin(seconds)
+        trial.spin(60, lambda: listener.has_everything and len(listener.arrivals["disparity"]) > 1)
     arrivals = listener.arrivals["disparity"]
     if not listener.has_everything or len(arrivals) < 2:
         raise GwcNetError("The node published too little to measure; its log is above.")
@@ -65,22 +46,6 @@ def run_demo(settings: MatcherSettings, folder: Path, rate: float, seconds: floa
         score=score_pair(shift, valid, pair.truth),
         files=_write(folder, pair, shift, valid, float_pixels(listener.latest["points2"])),
     )
-
-
-@contextmanager
-def _running_node(settings: MatcherSettings) -> Iterator[tuple[subprocess.Popen, Node]]:
-    """The stereo node's process, and a node of ours in its namespace."""
-    isolate_dds()
-    # Quoted, or ROS would read each value as YAML.
-    quoted = {name: str(value).replace("'", "''") for name, value in vars(settings).items()}
-    arguments = [word for name, value in quoted.items() for word in ("-p", f"{name}:='{value}'")]
-    with subprocess.Popen([sys.executable, "-m", "gwcnet_ros", "node", "--ros-args", *arguments]) as process:
-        try:
-            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-            yield process, rclpy.create_node("demo", namespace=NAMESPACE)
-        finally:
-            process.terminate()
-            rclpy.try_shutdown()
 
 
 def _write(folder: Path, pair: CalibratedPair, shift: np.ndarray, valid: np.ndarray, cloud: np.ndarray) -> list[Path]:

@@ -11,8 +11,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from gwcnet_ros.ros.qos import MatchedSubscription
 from gwcnet_ros.settings import NodeSettings
+from gwcnet_ros.streams.intake import ImagePair
 from gwcnet_ros.streams.pairing import SIDES, Side
-from gwcnet_ros.streams.stream import ImagePair, StereoStream
+from gwcnet_ros.streams.stream import StereoStream
 
 SILENCE_SECONDS = 2.0
 LOSS_WINDOW_FRAMES, TOLERATED_LOSS = 30, 0.2
@@ -71,7 +72,7 @@ class Inputs:
         if self._last_pair > since:
             return []
         return [self._why_silent(side) for side, last in self._last_image.items() if last <= since] or [
-            self._why_unpaired()
+            self._stream.pairer.why_unpaired()
         ]
 
     def losses(self) -> list[str]:
@@ -119,10 +120,3 @@ class Inputs:
             if self._node.count_publishers(relative):
                 return f"Nothing publishes {topic}, but {relative} exists. Set {option}."
         return f"Nothing publishes {topic}. Start the camera, or set `{setting}_image` to its topic."
-
-    def _why_unpaired(self) -> str:
-        gap = self._stream.pairer.closest_miss_seconds or 0.0
-        remedy = "Set `approximate_sync` to true"
-        if self._settings.approximate_sync:
-            remedy = "Check `approximate_sync_tolerance_seconds` and `queue_size`"
-        return f"The left and right stamps are {1e3 * gap:.3g} ms apart. {remedy}, or synchronise the cameras."

@@ -24,7 +24,7 @@ def read_parameters(path: Path, node: str) -> dict[str, Any]:
     if not matching:
         raise SettingError(
             f"{path} has no `{PARAMETERS_KEY}` for {node}; it has them for {', '.join(sections) or 'no node'}. "
-            "Put them under `/**`, or name the node with --node."
+            "Put them under `/**`, or name the node with --node or --namespace."
         )
     return {name: value for values in matching for name, value in values.items()}
 

@@ -15,11 +15,13 @@ from gwcnet_ros.runtime.backend import Backend
 from gwcnet_ros.settings import MatcherSettings, NodeSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
+from gwcnet_ros.streams.intake import ImagePair
 from gwcnet_ros.streams.outputs import COLOURED
-from gwcnet_ros.streams.stream import ImagePair, Outcome, StereoStream
+from gwcnet_ros.streams.stream import Outcome, StereoStream
 
 STOP_PATIENCE_SECONDS = 0.5
 SLOW_PAIR_SECONDS = 3.0
+LATENCY_FIGURE = "latency (ms)"
 IDLE_CHECK_SECONDS = 2.0  # without a subscriber, a pair is looked at this often, to report faults and to warm up
 
 
@@ -84,7 +86,7 @@ class Session:
             "input rate (Hz)": f"{pairs / seconds:.1f}",
             "output rate (Hz)": f"{len(tally.latencies) / seconds:.1f}",
             "skipped pairs": str(self._worker.skipped),
-            "latency (ms)": f"{1e3 * median(tally.latencies):.0f}" if tally.latencies else "",
+            LATENCY_FIGURE: f"{1e3 * median(tally.latencies):.1f}" if tally.latencies else "",
             "valid pixels (%)": "" if tally.valid_share is None else f"{100 * tally.valid_share:.0f}",
             "vertical offset (px)": f"{alignment.offset:.2f}" if alignment else "",
         }
@@ -109,7 +111,7 @@ class Session:
             outcome = Outcome(errors=[str(error)])
         self._errors, self._warnings, self._busy_since = outcome.errors, outcome.warnings, None
         # It is normal for the first pair to overtake its CameraInfo, so that is an error only while it lasts.
-        if not isinstance(item[0].calibrations, str):
+        if not item[0].awaits_calibration:
             self._tally.errors.update(dict.fromkeys(outcome.errors))
 
     def _publish(self, pair: ImagePair, arrived: float, topics: list[str]) -> Outcome:

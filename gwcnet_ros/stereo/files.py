@@ -9,7 +9,7 @@ import numpy as np
 
 from gwcnet_ros.errors import InputError
 
-KITTI_STEPS_PER_PIXEL = 256
+KITTI_STEPS_PER_PIXEL = KITTI_LIMIT = 256
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 DISPARITY_SUFFIXES = (".pfm", ".png", ".npy")
 _PFM_HEADER = re.compile(rb"Pf\s+(\d+)\s+(\d+)\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
@@ -59,15 +59,23 @@ def read_disparity(path: Path) -> np.ndarray:
 
 
 def write_kitti_disparity(path: Path, disparity: np.ndarray) -> None:
-    """A dense map. No pixel is written as 0, which would mean unknown."""
-    write_image(path, (disparity * KITTI_STEPS_PER_PIXEL).round().clip(1, 65535).astype(np.uint16))
+    """NaN is written as 0, which means unknown, and no other value is."""
+    write_image(path, np.nan_to_num((disparity * KITTI_STEPS_PER_PIXEL).round().clip(1, 65535)).astype(np.uint16))
+
+
+def write_pfm(path: Path, disparity: np.ndarray) -> None:
+    """NaN is written as infinity, which is Middlebury's unknown."""
+    height, width = disparity.shape
+    rows = np.fmin(disparity[::-1], np.float32("inf")).astype("<f4", copy=False)
+    path.write_bytes(b"Pf\n%d %d\n-1.0\n" % (width, height) + rows.tobytes())
 
 
 def write_ply(path: Path, points: np.ndarray, colours: np.ndarray) -> None:
-    """Writes Nx3 points with their Nx3 uint8 RGB colours, leaving out the points that are not finite."""
-    finite = np.isfinite(points).all(axis=1)
-    vertices = np.empty(int(finite.sum()), [("position", "<f4", 3), ("colour", "u1", 3)])
-    vertices["position"], vertices["colour"] = points[finite], colours[finite]
+    """Writes points with their uint8 RGB colours, each with a last axis of 3. Points without a depth are left out."""
+    vertices = np.empty(points.shape[:-1], [("position", "<f4", 3), ("colour", "u1", 3)])
+    for axis in range(3):  # NumPy copies long rows far faster than rows of three
+        vertices["position"][..., axis], vertices["colour"][..., axis] = points[..., axis], colours[..., axis]
+    vertices = vertices.view("V15")[np.isfinite(points[..., 2])]
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
     header += [f"property float {axis}" for axis in "xyz"]
     header += [f"property uchar {channel}" for channel in ("red", "green", "blue")]

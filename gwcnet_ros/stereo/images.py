@@ -51,6 +51,13 @@ def _checked(side: str, image: np.ndarray) -> np.ndarray:
     return image
 
 
+def halves(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    half, odd = divmod(frame.shape[1], 2)
+    if odd:
+        raise InputError(f"A frame {frame.shape[1]} pixels wide has no two equal halves; is it really `side_by_side`?")
+    return frame[:, :half], frame[:, half:]
+
+
 def with_channels(image: np.ndarray, channels: int) -> np.ndarray:
     if (image.ndim == 2) == (channels == 1):
         return image

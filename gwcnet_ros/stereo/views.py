@@ -1,11 +1,13 @@
 """A pair as the matcher should see it: rectified, scaled and shifted, with the geometry following."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.stereo.calibration import Calibration
 from gwcnet_ros.stereo.images import MIN_SIDE
 from gwcnet_ros.stereo.rectification import Rectifier
 from gwcnet_ros.stereo.rig import StereoRig
@@ -55,6 +57,20 @@ class Views:
             maps = (columns - disparity, np.broadcast_to(rows[:, None], disparity.shape))
             valid = valid & cv2.remap(self.right_real.view(np.uint8), *maps, cv2.INTER_NEAREST).view(bool)
         return valid
+
+
+class Calibrator:
+    """Gives a pair its rig, and keeps the maps that rectify it."""
+
+    def __init__(self) -> None:
+        self._rectifier = lru_cache(maxsize=2)(Rectifier)
+
+    def __call__(
+        self, left: np.ndarray, right: np.ndarray, cameras: tuple[Calibration, Calibration], baseline: float, raw: bool
+    ) -> Views:
+        (first, second), size = cameras, (left.shape[1], left.shape[0])
+        views = Views(left, right, StereoRig.from_cameras(first.rectified, second.rectified, baseline).fitted_to(*size))
+        return views.rectified(self._rectifier(first, *size), self._rectifier(second, *size)) if raw else views
 
 
 def scaled_size(width: int, height: int, scale: float) -> tuple[int, int]:

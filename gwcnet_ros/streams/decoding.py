@@ -7,7 +7,7 @@ import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.stereo.files import decode_file
-from gwcnet_ros.stereo.images import check_size
+from gwcnet_ros.stereo.images import check_size, halves
 
 
 class Encoding(NamedTuple):
@@ -50,11 +50,7 @@ def decode_image(message: Any, views: int = 1) -> np.ndarray:
 
 
 def decode_side_by_side(message: Any) -> tuple[np.ndarray, np.ndarray]:
-    frame = decode_image(message, views=2)
-    half, odd = divmod(frame.shape[1], 2)
-    if odd:
-        raise InputError(f"A frame {frame.shape[1]} pixels wide has no two equal halves; is it really `side_by_side`?")
-    return frame[:, :half], frame[:, half:]
+    return halves(decode_image(message, views=2))
 
 
 def _unpack(message: Any, views: int) -> np.ndarray:

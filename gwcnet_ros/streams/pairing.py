@@ -56,6 +56,12 @@ class Pairer:
         self.closest_miss_seconds = None
         return (message, partner.message) if side == "left" else (partner.message, message)
 
+    def why_unpaired(self) -> str:
+        gap, remedy = self.closest_miss_seconds or 0.0, "Set `approximate_sync` to true"
+        if self._approximate:
+            remedy = "Check `approximate_sync_tolerance_seconds` and `queue_size`"
+        return f"The left and right stamps are {1e3 * gap:.3g} ms apart. {remedy}, or synchronise the cameras."
+
     def _tolerance(self) -> int:
         if not self._approximate:
             return 0

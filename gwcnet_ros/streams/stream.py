@@ -1,42 +1,26 @@
 """Camera messages in, output messages out. No thread, no clock and no rclpy."""
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.settings import StreamSettings
 from gwcnet_ros.stereo.alignment import Alignment, measure_alignment
-from gwcnet_ros.stereo.calibration import Calibration
-from gwcnet_ros.stereo.calibration_files import read_calibrations
-from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.pipeline import StereoFrame, StereoPipeline
-from gwcnet_ros.stereo.rectification import Rectifier
-from gwcnet_ros.stereo.rig import StereoRig
 from gwcnet_ros.stereo.views import Views
-from gwcnet_ros.streams.calibrations import CalibrationTracker
-from gwcnet_ros.streams.decoding import decode_image, decode_side_by_side
+from gwcnet_ros.streams.calibrations import CHANGING
+from gwcnet_ros.streams.decoding import decode_image
+from gwcnet_ros.streams.intake import ImagePair, Intake
 from gwcnet_ros.streams.messages import Message, header
 from gwcnet_ros.streams.outputs import COLOURED, Stage, outputs_for
-from gwcnet_ros.streams.pairing import Pairer, Side, stamp_of
+from gwcnet_ros.streams.pairing import stamp_of
 
-# Colour images wait while their pair is matched.
-COLOUR_HISTORY = 15
+FAILED_PIXELS = "The back end returned NaN or infinity; those pixels are invalid. Try `precision:=fp32`."
 
 Judge = Callable[[Views], Alignment | None]
-
-
-class ImagePair(NamedTuple):
-    """Two image messages, and the calibrations that were current when they arrived, or why there were none."""
-
-    left: Any
-    right: Any | None  # None if `left` holds both views side by side
-    calibrations: tuple[Calibration, Calibration] | str
-    revision: int  # of the calibrations
 
 
 @dataclass
@@ -47,34 +31,17 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
-class StereoStream:
-    """Reads messages by attribute, whichever library made them. One thread may add while another processes."""
+class StereoStream(Intake):
+    """One thread may add while another processes."""
 
     def __init__(self, pipeline: StereoPipeline, settings: StreamSettings) -> None:
-        self.pipeline, self.settings = pipeline, settings
-        self.pairer = Pairer(
-            settings.approximate_sync, settings.approximate_sync_tolerance_seconds, settings.queue_size
-        )
-        files = (settings.left_calibration, settings.right_calibration)
-        self.calibrations = CalibrationTracker(read_calibrations(*files) if files[0] else None)
-        self._colours: deque[Any] = deque(maxlen=COLOUR_HISTORY)
-        self._rectifier = lru_cache(maxsize=2)(Rectifier)
-
-    def add_colour(self, image: Any) -> None:
-        self._colours.append(image)
-
-    def add_image(self, side: Side, image: Any) -> ImagePair | None:
-        """A side-by-side frame counts as the left image, and is a pair by itself."""
-        pair = (image, None) if self.settings.side_by_side else self.pairer.add(side, image)
-        if pair is None:
-            return None
-        left, right = pair
-        return ImagePair(left, right, self.calibrations.for_pair(stamp_of(left)), self.calibrations.revision)
+        super().__init__(settings)
+        self.pipeline = pipeline
 
     def prepare(self, pair: ImagePair) -> Outcome:
         """Does the one-off work for this pair's size, and checks its calibration."""
         outcome = Outcome()
-        views = self.pipeline.arrange(self._calibrated(self._decode(pair), pair, outcome))
+        views = self.pipeline.arrange(self._views(pair.decode(), pair, outcome))
         self.pipeline.matcher.prepare(*views.left.shape[:2])
         return outcome
 
@@ -82,8 +49,8 @@ class StereoStream:
         """Goes only as far as the topics need. Raises InputError for unusable images; other faults withhold outputs."""
         outcome, settings = Outcome(), self.settings
         wanted = {topic: output for topic, output in outputs_for(settings).items() if topic in topics}
-        raw = self._decode(pair)
-        views = self._calibrated(raw, pair, outcome)
+        raw = pair.decode()
+        views = self._views(raw, pair, outcome)
         reached: dict[Stage, Any] = {Stage.DECODED: raw}
         if views.rig:
             reached[Stage.RECTIFIED] = (views.left, views.right)
@@ -91,6 +58,7 @@ class StereoStream:
             stages = self._match(views, judge, outcome)
             if pair.revision != self.calibrations.revision:  # these images may have outrun their CameraInfo
                 stages = [Stage.MATCHED]
+                outcome.errors += [] if outcome.errors else [CHANGING]
             reached |= dict.fromkeys(stages, outcome.frame)
         if outcome.frame and settings.use_color and wanted.keys() & COLOURED:
             self._colour(outcome.frame, stamp_of(pair.left), outcome)
@@ -99,29 +67,10 @@ class StereoStream:
         outcome.messages = ((topic, output.build(head, reached[output.stage])) for topic, output in ready.items())
         return outcome
 
-    def _decode(self, pair: ImagePair) -> tuple[np.ndarray, np.ndarray]:
-        return (
-            decode_side_by_side(pair.left)
-            if pair.right is None
-            else (decode_image(pair.left), decode_image(pair.right))
-        )
-
-    def _calibrated(self, raw: tuple[np.ndarray, np.ndarray], pair: ImagePair, outcome: Outcome) -> Views:
-        """Rectified views with their rig or, if the calibration is unusable, the images as they came."""
-        left, right = checked_pair(*raw)
-        size = left.shape[1], left.shape[0]
-        try:
-            if isinstance(pair.calibrations, str):
-                raise InputError(pair.calibrations)
-            first, second = pair.calibrations
-            rig = StereoRig.from_cameras(first.rectified, second.rectified, self.settings.baseline).fitted_to(*size)
-            views = Views(left, right, rig)
-            if self.settings.rectify:
-                views = views.rectified(self._rectifier(first, *size), self._rectifier(second, *size))
-        except InputError as error:
-            outcome.errors.append(str(error))
-            return Views(left, right, None)
-        outcome.warnings += rig.warnings
+    def _views(self, raw: tuple[np.ndarray, np.ndarray], pair: ImagePair, outcome: Outcome) -> Views:
+        views, fault = self.calibrated(raw, pair, self.settings.rectify)
+        outcome.errors += filter(None, [fault])
+        outcome.warnings += views.rig.warnings if views.rig else ()
         return views
 
     def _match(self, views: Views, judge: Judge, outcome: Outcome) -> list[Stage]:
@@ -129,9 +78,7 @@ class StereoStream:
         views = self.pipeline.arrange(views)
         frame = outcome.frame = self.pipeline.match(views)
         if frame.match.failed_pixels:
-            outcome.errors.append(
-                "The back end returned NaN or infinity; those pixels are invalid. Try `precision:=fp32`."
-            )
+            outcome.errors.append(FAILED_PIXELS)
         if not views.rig:
             return [Stage.MATCHED]
         alignment = judge(views) or Alignment()
@@ -148,7 +95,7 @@ class StereoStream:
         return [Stage.MATCHED, Stage.METRIC, Stage.NAVIGABLE]
 
     def _colour(self, frame: StereoFrame, stamp: int, outcome: Outcome) -> None:
-        image = next((image for image in reversed(list(self._colours)) if stamp_of(image) == stamp), None)
+        image = self.colour_at(stamp)
         try:
             if image is not None:
                 frame.take_colours_from(decode_image(image))

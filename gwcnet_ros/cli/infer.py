@@ -1,0 +1,37 @@
+"""Match image files or a side-by-side video, and write disparity, depth or clouds."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gwcnet_ros.cli.flags import add_settings, given_settings
+from gwcnet_ros.cli.installing import install_extra
+from gwcnet_ros.settings import InferSettings
+
+INSTALL = install_extra("desktop")
+KINDS = ("pfm", "kitti", "npy", "depth", "depth-png", "ply", "confidence", "picture")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("left", type=Path, help="An image or a folder. Alone: side-by-side images or video.")
+    parser.add_argument("right", type=Path, nargs="?", help="An image, or a folder with the same names.")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="Folder for the results.")
+    parser.add_argument(
+        "--write",
+        nargs="+",
+        action="extend",
+        choices=KINDS,
+        help="Files for each pair; the first three are disparity. Default: pfm picture.",
+    )
+    add_settings(parser, InferSettings, leave_out=("nav_range", "use_color"))
+
+
+def run(arguments: Namespace) -> int:
+    from gwcnet_ros.cli.progress import counting_pairs, print_summary
+    from gwcnet_ros.streams.folders.inference import Inference
+    from gwcnet_ros.streams.folders.shots import find_shots
+
+    settings, shots = given_settings(arguments, InferSettings), find_shots(arguments.left, arguments.right)
+    inference = Inference(shots, arguments.out, arguments.write or ("pfm", "picture"), settings)
+    with counting_pairs(shots.expected) as advance:
+        summary = inference.run(advance)
+    return print_summary(summary, f"files to {arguments.out}")

@@ -1,0 +1,54 @@
+"""The flags with which `bag` and `check` find a camera in a bag."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gwcnet_ros.cli.flags import add_settings, given_values
+from gwcnet_ros.errors import SettingError
+from gwcnet_ros.ros.launching import NAMESPACE, NODE_NAME
+from gwcnet_ros.settings import TopicSettings
+
+# A recorder may write one camera in bursts.
+QUEUE_SIZE = 50
+FOUND_IN_THE_BAG = ("rectify", "left_camera_info", "right_camera_info", "left_color_image", "side_by_side_image")
+
+
+def add_camera_arguments(parser: ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
+    parser.add_argument("--params-file", type=Path, help="The node's parameter file. Flags override it.")
+    parser.add_argument("--namespace", default=NAMESPACE, help=f"The node's namespace. Default: {NAMESPACE}.")
+    defaults = dict.fromkeys((*FOUND_IN_THE_BAG, "left_image", "right_image"), "by the bag's topics")
+    add_settings(parser, TopicSettings, leave_out, defaults | {"queue_size": str(QUEUE_SIZE)})
+
+
+def namespace_of(arguments: Namespace) -> str:
+    """With a slash before it, and none after."""
+    namespace = f"/{arguments.namespace.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[A-Za-z_]\w*)*", namespace, re.ASCII):
+        raise SettingError(f"{arguments.namespace!r} is not a ROS namespace; use letters, digits, _ and /.")
+    return namespace
+
+
+def stored_values(arguments: Namespace) -> dict[str, Any]:
+    from gwcnet_ros.ros.parameter_file import read_parameters
+
+    node = f"{namespace_of(arguments)}/{NODE_NAME}"
+    return read_parameters(arguments.params_file, node) if arguments.params_file else {}
+
+
+def find_camera(arguments: Namespace, types: Mapping[str, str]) -> TopicSettings:
+    from gwcnet_ros.streams.bags.topics import find_topics
+
+    # A parameter file that leaves out `rectify` means what it does to the node.
+    defaults = {"queue_size": QUEUE_SIZE} | ({"rectify": False} if arguments.params_file else {})
+    given = given_values(arguments, TopicSettings, defaults | stored_values(arguments))
+    return find_topics(types, given, namespace_of(arguments))
+
+
+def describe_camera(camera: TopicSettings) -> str:
+    images = " and ".join(dict.fromkeys(map(camera.image_topic, ("left", "right"))))
+    sources = (camera.left_calibration, camera.right_calibration, camera.left_camera_info, camera.right_camera_info)
+    calibration = " and ".join(filter(None, sources)) or "no calibration"
+    return f"Reading {images} as {'raw' if camera.rectify else 'rectified'} images, with {calibration}."

@@ -1,0 +1,79 @@
+"""Times the node beside the bare matcher. They take turns, frame by frame."""
+
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from gwcnet_ros.errors import GwcNetError
+from gwcnet_ros.evaluation.sample import CalibratedPair
+from gwcnet_ros.ros.listener import Listener
+from gwcnet_ros.ros.player import Player
+from gwcnet_ros.ros.session import LATENCY_FIGURE
+from gwcnet_ros.ros.trial import FIRST_OUTPUT_PATIENCE_SECONDS, Trial, running_node
+from gwcnet_ros.stereo.matcher import StereoMatcher
+
+TOPICS = ("disparity", "depth/image_rect", "points2")
+PERIOD_SECONDS, REST_SECONDS, FRAME_PATIENCE_SECONDS = 0.1, 0.01, 60
+
+
+@dataclass(frozen=True)
+class NodeTiming:
+    """Medians, in seconds."""
+
+    matcher: float
+    node: float  # from its second image callback to its last publish
+    delivery: float  # from the camera's stamp to the last output's arrival
+    first_frame: float  # from starting the process
+    resident_bytes: int  # at the peak
+
+
+def time_node(matcher: StereoMatcher, pair: CalibratedPair, frames: int) -> NodeTiming:
+    """The node gets the matcher's settings."""
+    matcher(pair.left, pair.right)
+    started = time.monotonic()
+    with running_node(matcher.settings) as trial:
+        player, listener, health = Player(trial.node, pair), Listener(trial.node, TOPICS), _Health(trial)
+        camera = trial.node.create_timer(PERIOD_SECONDS, player.publish)
+        trial.spin(FIRST_OUTPUT_PATIENCE_SECONDS, lambda: listener.has_everything or health.withholds)
+        first_frame = time.monotonic() - started
+        camera.cancel()
+        trial.spin(1.5)  # until the start is out of the node's figures
+        health.latencies.clear()
+        bare: list[float] = []
+        deliveries: list[float] = []
+        while len(bare) < frames or not health.latencies:
+            due = time.monotonic() + PERIOD_SECONDS
+            deliveries.append(_deliver(trial, player, listener, health))
+            time.sleep(REST_SECONDS)
+            start = time.perf_counter()
+            matcher(pair.left, pair.right)
+            bare.append(time.perf_counter() - start)
+            trial.spin(max(due - time.monotonic(), REST_SECONDS))
+        (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{trial.process.pid}/status").read_text())
+    return NodeTiming(median(bare), median(health.latencies), median(deliveries), first_frame, 1024 * int(kilobytes))
+
+
+class _Health:
+    def __init__(self, trial: Trial) -> None:
+        self.latencies: list[float] = []
+        self.withholds = False  # the node matches, and publishes nothing
+        trial.node.create_subscription(DiagnosticArray, "/diagnostics", self._receive, 10)
+
+    def _receive(self, report: DiagnosticArray) -> None:
+        figures = {figure.key: figure.value for figure in report.status[0].values}
+        if LATENCY_FIGURE in figures:
+            self.latencies.append(float(figures[LATENCY_FIGURE]) / 1e3)
+        self.withholds = "withheld" in report.status[0].message
+
+
+def _deliver(trial: Trial, player: Player, listener: Listener, health: _Health) -> float:
+    listener.forget()
+    player.publish()
+    trial.spin(FRAME_PATIENCE_SECONDS, lambda: listener.has_everything or health.withholds)
+    if not listener.has_everything:
+        raise GwcNetError("The node published too little to measure; its log is above.")
+    return max(arrivals[-1].latency for arrivals in listener.arrivals.values())

@@ -1,0 +1,1 @@
+"""ROS 2 bags, through the rosbags library."""

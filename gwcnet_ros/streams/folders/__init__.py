@@ -1,0 +1,1 @@
+"""Image files and videos in, result files out."""
