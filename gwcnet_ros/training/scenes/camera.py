@@ -11,17 +11,17 @@ from gwcnet_ros.training.scenes.textures import log_uniform
 def expose(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
     """uint8 images, with exposure, blur, noise and compression that partly differ between the views."""
     gain = log_uniform(rng, 0.6, 1.6) * (0.38 / (radiances[0].mean() + 1e-3)) ** 0.7
-    gamma, blur = log_uniform(rng, 0.6, 1.3), log_uniform(rng, 0.25, 0.95)
+    gamma, blur = log_uniform(rng, 0.5, 1.15), log_uniform(rng, 0.25, 0.95)
     mismatch, noise = log_uniform(rng, 0.005, 0.25), log_uniform(rng, 0.2, 4)
     full_scale = 255 * (log_uniform(rng, 0.07, 0.5) if rng.random() < 0.12 else 1)
     noise = max(noise, rng.uniform(0, 3)) if full_scale < 255 else noise
     sharpening = rng.uniform(0.3, 1.2) if rng.random() < 0.25 else 0
     noise_blur = rng.uniform(0.4, 0.8) if rng.random() < 0.4 else 0  # demosaicing and rectifying both smooth noise
     quality = int(rng.integers(55, 96)) if rng.random() < 0.15 else None
-    images = []
+    unevenness, images = log_uniform(rng, 0.002, 0.06), []
     for radiance in radiances:
         image = cv2.GaussianBlur(radiance, (0, 0), blur * log_uniform(rng, 0.85, 1.2))
-        image *= gain * np.exp(rng.normal(0, mismatch))
+        image *= gain * np.exp(rng.normal(0, mismatch)) * _uneven_gain(rng, image.shape, unevenness)
         image = cv2.pow(image.clip(1e-4, 1.3), gamma * np.exp(rng.normal(0, mismatch / 2))) * full_scale
         speckle = rng.standard_normal(image.shape, np.float32)
         image += noise * (cv2.GaussianBlur(speckle, (0, 0), noise_blur) * 1.5 if noise_blur else speckle)
@@ -32,6 +32,12 @@ def expose(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
             image = cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 0)
         images.append(image)
     return images
+
+
+def _uneven_gain(rng: Generator, shape: tuple[int, ...], strength: float) -> np.ndarray:
+    """Vignetting and sheen differ between the views, so that a slow gradient is no safe match."""
+    coarse = np.exp(rng.normal(0, strength, (3, 4))).astype(np.float32)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def black_border(rng: Generator, sample: Sample) -> None:

@@ -9,7 +9,7 @@ from gwcnet_ros.training.scenes.layout import Layout
 from gwcnet_ros.training.scenes.render import Light, View, cast, render
 from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
-LAYOUT_SHARES = {Layout.room: 0.56, Layout.street: 0.25, Layout.wall: 0.19}
+LAYOUT_SHARES = {Layout.room: 0.62, Layout.street: 0.26, Layout.wall: 0.12}
 UNSEEN_SEED = 2**32  # past every recipe's seed
 LAMP_SHRINK = 3  # a coarse shadow map is cheap, and gives soft shadows
 
@@ -22,7 +22,10 @@ class SceneGenerator:
 
     def __call__(self, rng: Generator, height: int, width: int, disparity_range: int, faults: bool = True) -> Sample:
         layout = Layout(rng, self._bank, height, width)
-        list(LAYOUT_SHARES)[rng.choice(len(LAYOUT_SHARES), p=list(LAYOUT_SHARES.values()))](layout, disparity_range)
+        # Most robots search a far wider range than what they see.
+        reach = max(int(disparity_range * log_uniform(rng, 0.3, 1)), 48) if rng.random() < 0.5 else disparity_range
+        arrange = list(LAYOUT_SHARES)[rng.choice(len(LAYOUT_SHARES), p=list(LAYOUT_SHARES.values()))]
+        arrange(layout, min(reach, disparity_range))
         if faults and rng.random() < 0.08:
             layout.intruder(disparity_range)
         sample = self._photograph(rng, layout, *_rig(rng, disparity_range))
@@ -56,20 +59,20 @@ class SceneGenerator:
     def _light(self, rng: Generator, view: View) -> Light:
         lamp = View(rng.normal(0.5, 0.6), rng.normal(-0.3, 0.5), *(value / LAMP_SHRINK for value in view[2:5]))
         kind = rng.random()
-        if kind < 0.08:  # an infrared projector
+        if kind < 0.06:  # an infrared projector
             lamp = lamp._replace(x=rng.uniform(0.2, 0.8), y=0.0)
             pattern = (
                 self._bank.pick(rng, textures.dots),
                 LAMP_SHRINK * rng.uniform(0.5, 1),
                 log_uniform(rng, 0.05, 0.6),
             )
-        elif kind < 0.22:  # dappled sunlight
+        elif kind < 0.16:  # dappled sunlight
             pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.3, 1.5), rng.uniform(0.15, 0.6))
         else:  # uneven light
             pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.02, 0.1), rng.uniform(0, 0.3))
         shadow = rng.uniform(0.15, 0.75) if rng.random() < 0.5 else 0.0
-        reflection = self._bank.pick(rng, textures.photograph)
-        return Light(_direction(rng), rng.uniform(0.25, 1), lamp, shadow, *pattern, reflection)
+        reflection = self._bank.pick(rng, textures.photograph), log_uniform(rng, 60, 700)
+        return Light(_direction(rng), rng.uniform(0.25, 1), lamp, shadow, *pattern, *reflection)
 
     def _relight(self, rng: Generator, light: Light) -> Light:
         """The light changed between the two exposures."""
@@ -88,7 +91,7 @@ def unseen_scenes(count: int, height: int, width: int, disparity_range: int) -> 
 
 def _rig(rng: Generator, disparity_range: int) -> tuple[float, float]:
     """A baseline and a disparity offset. Some squeeze the scene against either end of the range."""
-    if rng.random() < 0.8:
+    if rng.random() < 0.86:
         return 1.0, 0.0
     baseline = log_uniform(rng, 0.03, 0.6) if rng.random() < 0.85 else 0.0
     if rng.random() < 0.7:

@@ -13,6 +13,7 @@ from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
 FLOOR_AXES = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 SKY_DISPARITY = 0.02
+MAX_ZOOM = 3.5
 REFERENCE_AREA = 128 * 288  # object counts below are per this many pixels
 
 
@@ -39,9 +40,10 @@ class Layout:
         self.floor_height: float | None = None
         self.has_sky = False
         self._solids: list[tuple] = []
-        self._plain_share = rng.uniform(0.05, 0.6)
+        self._zoom = 1.0  # of the object being made, whose texture must not grow with it
+        self._plain_share = rng.uniform(0.15, 0.75)
         self._camouflage: Material | None = None
-        if rng.random() < 0.12:  # only disparity tells these surfaces apart
+        if rng.random() < 0.07:  # only disparity tells these surfaces apart
             self._camouflage = self._material()._replace(contrast=log_uniform(rng, 0.1, 0.5), gloss=0.0)
 
     @property
@@ -97,16 +99,18 @@ class Layout:
 
     def _furnish(self, far: float, near: float, count: float, grounded: float = 0.5) -> None:
         rng = self.rng
-        makers = (self._solid, self._card, self._pole, self._table, self._shelf, self._cluster)
-        shares = rng.dirichlet([6, 4, 2.5, 1, 0.7, 1.5])
-        for kind in rng.choice(len(makers), int(count * self.height * self.width / REFERENCE_AREA), p=shares):
-            disparity = rng.uniform(far, near)
-            centre = self._anywhere(disparity)
+        makers = (self._solid, self._card, self._pole, self._table, self._shelf, self._cluster, self._pipework)
+        shares, largest = rng.dirichlet([6, 4, 2.5, 1.3, 0.9, 1.5, 0.7]), log_uniform(rng, 1, MAX_ZOOM)
+        count *= self.height * self.width / REFERENCE_AREA / largest**1.3
+        for kind in rng.choice(len(makers), rng.poisson(count), p=shares):
+            disparity, self._zoom = rng.uniform(far, near), log_uniform(rng, 1, largest)
+            centre, disparity = self._anywhere(disparity), disparity / self._zoom
             if self.floor_height is not None:
                 clearance = self.floor_height - centre @ self.upright[1]
                 if clearance < 0 or rng.random() < grounded:
                     centre = centre + (clearance - log_uniform(rng, 8, 60) / disparity) * self.upright[1]
             makers[kind](centre, disparity)
+        self._zoom = 1.0
 
     def _solid(self, centre: np.ndarray, disparity: float, size: float | None = None) -> None:
         rng = self.rng
@@ -158,10 +162,20 @@ class Layout:
         for offset in self.rng.normal(0, spread, (self.rng.integers(3, 10), 3)):
             self._solid(centre + offset / disparity, disparity, spread * log_uniform(self.rng, 0.2, 0.7))
 
+    def _pipework(self, centre: np.ndarray, disparity: float) -> None:
+        """Bars that cross at right angles: plumbing, racks, frames."""
+        rng, pose, material = self.rng, self._pose(), self._material()
+        shape = (BOX, CYLINDER)[rng.integers(2)]
+        for offset in rng.normal(0, 35, (rng.integers(3, 8), 3)):
+            axes, radius = rotation(roll=pi / 2 * rng.integers(2)) @ pose, log_uniform(rng, 2, 10)
+            self._add(
+                shape, centre + offset / disparity, axes, material, disparity, [radius, rng.uniform(30, 110), radius]
+            )
+
     def _level(self, row_share: float, far: float, limit: int, ceiling: bool = False) -> None:
         """A floor, desk or ceiling that meets the back wall at the given share of the image's height."""
         rows = self.height * (row_share if ceiling else 1 - row_share)
-        slope = min(log_uniform(self.rng, 0.04, 0.4), (limit - far) / rows)
+        slope = min(log_uniform(self.rng, 0.04, 0.7), (limit - far) / rows)
         horizon = row_share * self.height + (far if ceiling else -far) / slope
         down = np.array([self.rng.normal(0, 0.04), 1, (self.view.cy - horizon) / self.view.focal])
         length = float(np.linalg.norm(down))
@@ -194,17 +208,17 @@ class Layout:
         rng = self.rng
         if self._camouflage and rng.random() < 0.7:
             return self._camouflage
-        contrast = log_uniform(rng, 0.008, 0.07) if rng.random() < self._plain_share else log_uniform(rng, 0.07, 0.6)
-        gloss = log_uniform(rng, 0.005, 0.15) if rng.random() < 0.22 else 0.0
+        contrast = log_uniform(rng, 0.008, 0.07) if rng.random() < self._plain_share else log_uniform(rng, 0.07, 0.5)
+        gloss = log_uniform(rng, 0.005, 0.15) if rng.random() < 0.3 else 0.0
         return Material(self.bank.pick(rng), log_uniform(rng, 0.4, 1.6), log_uniform(rng, 0.07, 0.9), contrast, gloss)
 
     def _wall_material(self) -> Material:
         """Walls are more often painted, or ribbed, than other things are."""
         rng, material = self.rng, self._material()
         kind = rng.random()
-        if kind < 0.2:
-            return material._replace(contrast=log_uniform(rng, 0.004, 0.03), albedo=rng.uniform(0.4, 0.9))
-        if kind < 0.35:
+        if kind < 0.3:
+            return material._replace(contrast=log_uniform(rng, 0.002, 0.03), albedo=rng.uniform(0.4, 0.9))
+        if kind < 0.42:
             return material._replace(texture=self.bank.pick(rng, textures.tiles), contrast=log_uniform(rng, 0.05, 0.4))
         return material
 
@@ -220,7 +234,7 @@ class Layout:
         """`half` is in pixels at `disparity`, where the texture has its nominal scale too."""
         turn, quarter, u, v, mask = self.rng.random(5)
         angle = pi / 2 * int(4 * quarter) if turn < 0.7 else 2 * pi * quarter
-        c, s = (material.texels_per_pixel * disparity * part for part in (cos(angle), sin(angle)))
+        c, s = (material.texels_per_pixel * disparity * self._zoom * part for part in (cos(angle), sin(angle)))
         texels = ((c, s, u * textures.SIDE), (-s, c, v * textures.SIDE))
         geometry = (shape, int(mask * len(self.bank.masks)), centre, axes, np.divide(half, disparity))
         self._solids.append((*geometry, material.texture, texels, material.albedo, material.contrast, material.gloss))

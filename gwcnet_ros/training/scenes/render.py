@@ -49,6 +49,7 @@ class Light(NamedTuple):
     pattern_scale: float
     pattern_strength: float
     reflection: int
+    reflection_scale: float
 
 
 @njit(fastmath=True, inline="always")
@@ -224,9 +225,8 @@ def _radiance(
     radiance = solid["albedo"] * max(1 + solid["contrast"] * value, 0.05) * lit
     if solid["gloss"] > 0:
         mirrored_x, mirrored_y = ray[0] - 2 * facing * nx, ray[1] - 2 * facing * ny
-        radiance += (
-            solid["gloss"] * max(_sample(pyramids, light.reflection, 2, 120 * mirrored_x, 120 * mirrored_y), 0) ** 2
-        )
+        u, v = light.reflection_scale * mirrored_x, light.reflection_scale * mirrored_y
+        radiance += solid["gloss"] * max(_sample(pyramids, light.reflection, 2, u, v) + 0.3, 0) ** 2
     return radiance
 
 
