@@ -1,8 +1,13 @@
 """Writes that a crash or a second writer cannot leave half done."""
 
 import os
+import tempfile
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from gwcnet_ros.errors import SettingError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -21,3 +26,18 @@ def remove_drafts(path: Path) -> None:
     """Clears what killed writers left. Call it only while no other process can be writing."""
     for draft in path.parent.glob(f".{path.name}.*"):
         draft.unlink()
+
+
+def check_unused(folder: Path, flag: str = "--out") -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SettingError(f"{folder} exists, and is not an empty folder. Choose another {flag}, or remove it.")
+
+
+@contextmanager
+def drafting_folder(folder: Path) -> Iterator[Path]:
+    """Gives a free path of the same name. The folder made there takes the real one's place only if all goes well."""
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft") as scratch:
+        yield Path(scratch, folder.name)
+        Path(scratch, folder.name).replace(folder)

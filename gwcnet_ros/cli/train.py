@@ -1,7 +1,6 @@
 """Train a network from a recipe, and export it."""
 
 import logging
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -34,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from gwcnet_ros.runtime.model import BareCheckpoint
     from gwcnet_ros.training.recipe import load_recipe
     from gwcnet_ros.training.team import join_team
     from gwcnet_ros.training.trainer import train
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
         folder = train(recipe, arguments.out, team, arguments.resume, arguments.workers).folder
     if not team.leads:
         return
-    command = shlex.join(["gwcnet", "export", str(folder.result), "--out", str(folder.model)])
+    command = BareCheckpoint(folder.result).export_command(folder.model)
     if arguments.no_export:
         print(f"Wrote {folder.result}. For the robot, run `{command}`.")
         return

@@ -43,14 +43,16 @@ def open_contender(settings: MatcherSettings) -> Contender:
     is_paper = _architecture(settings.model) == "paper"
     if is_paper and settings.backend == "auto":
         settings = replace(settings, backend="torch", precision="fp32")
-    matcher = StereoMatcher.from_settings(settings)
+    return as_contender(settings.model, StereoMatcher.from_settings(settings), is_paper)
 
+
+def as_contender(name: str, matcher: StereoMatcher, is_paper: bool) -> Contender:
     def match(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         result = matcher(left, right)
         return result.disparity, result.valid
 
     backend = matcher.backend
-    return Contender(settings.model, backend.description, match, backend.input_format if is_paper else None)
+    return Contender(name, backend.description, match, backend.input_format if is_paper else None)
 
 
 def _architecture(name: str) -> str:

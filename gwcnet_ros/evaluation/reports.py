@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from gwcnet_ros.atomic import check_unused
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.evaluation.contenders import SGBM, Contender
 from gwcnet_ros.evaluation.datasets import Benchmark, Dataset
@@ -78,8 +79,7 @@ def submission_folder(folder: Path, benchmark: Benchmark) -> Path:
     """Creates the folder in which KITTI's server expects the files, once `folder` is zipped."""
     if benchmark.submission_folder is None:
         raise InputError(f"--submission is for KITTI 2012 and 2015, and this is {benchmark.name}.")
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty. Choose another --submission folder, or remove it.")
+    check_unused(folder, "--submission")
     (folder / benchmark.submission_folder).mkdir(parents=True, exist_ok=True)
     return folder / benchmark.submission_folder
 

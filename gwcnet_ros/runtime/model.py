@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -28,6 +29,9 @@ class BareCheckpoint:
     """Weights that have not been exported. Only torch can run them."""
 
     weights: Path
+
+    def export_command(self, folder: Path) -> str:
+        return shlex.join(["gwcnet", "export", str(self.weights), "--out", str(folder)])
 
 
 @dataclass(frozen=True)

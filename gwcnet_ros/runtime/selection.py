@@ -1,9 +1,9 @@
 """Chooses and opens a back end."""
 
 import logging
-import shlex
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
 from gwcnet_ros.errors import BackendError
@@ -74,5 +74,5 @@ def _why(settings: MatcherSettings, model: Model, obstacles: dict[str, str]) -> 
 
 
 def _export_advice(model: BareCheckpoint) -> str:
-    command = shlex.join(["gwcnet", "export", str(model.weights), "--out", model.weights.stem])
+    command = model.export_command(Path(model.weights.stem))
     return f"Only torch runs a bare checkpoint; `{command}` makes it fast."

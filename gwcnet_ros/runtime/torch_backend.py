@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from gwcnet_ros.errors import BackendError
+from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.checkpoints import describe, load_checkpoint
 from gwcnet_ros.network.inference import for_inference
 from gwcnet_ros.network.replay import Replayed
@@ -16,16 +17,17 @@ def architecture_of(model: Model) -> str:
     return describe(load_checkpoint(model.weights, align_corners=False).network)["architecture"]
 
 
-class TorchBackend(Backend):
+class NetworkBackend(Backend):
+    """Runs a copy of a network that is in memory."""
+
     name = "torch"
 
-    def __init__(self, model: Model, settings: MatcherSettings) -> None:
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.uses_gpu = self._device.type == "cuda"
+    def __init__(self, network: StereoNetwork, settings: MatcherSettings) -> None:
+        self.uses_gpu = torch.cuda.is_available()
+        self._device = torch.device("cuda" if self.uses_gpu else "cpu")
         half = self.uses_gpu and settings.precision == "auto"
-        network = load_checkpoint(model.weights, settings.forced_align_corners).network
         self._network = for_inference(network, half).to(self._device)
-        self.input_format = self._network.input_format
+        self.input_format = network.input_format
         self.disparity_range = self.input_format.round_up(settings.disparity_range)
         where = torch.cuda.get_device_name() if self.uses_gpu else "the CPU"
         self.description = f"PyTorch {torch.__version__}, {'FP16' if half else 'FP32'} on {where}"
@@ -51,3 +53,8 @@ class TorchBackend(Backend):
         finally:
             torch.set_num_threads(callers_threads)
         return disparity[0].cpu().numpy(), confidence[0].cpu().numpy()
+
+
+class TorchBackend(NetworkBackend):
+    def __init__(self, model: Model, settings: MatcherSettings) -> None:
+        super().__init__(load_checkpoint(model.weights, settings.forced_align_corners).network, settings)

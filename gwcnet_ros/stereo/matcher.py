@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.runtime.backend import Backend
 from gwcnet_ros.runtime.selection import open_backend
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.filters import valid_pixels
@@ -35,14 +36,15 @@ class StereoMatcher:
     def __init__(
         self,
         model: str | os.PathLike = MatcherSettings.model,
-        backend: str = MatcherSettings.backend,
+        backend: str | Backend = MatcherSettings.backend,
         disparity_range: int = MatcherSettings.disparity_range,
         threads: int = MatcherSettings.threads,
         **options: Any,
     ) -> None:
-        chosen = {"model": os.fspath(model), "backend": backend, "disparity_range": disparity_range, "threads": threads}
+        name = backend.name if isinstance(backend, Backend) else backend
+        chosen = {"model": os.fspath(model), "backend": name, "disparity_range": disparity_range, "threads": threads}
         self.settings = MatcherSettings.from_values(chosen | options)
-        self.backend = open_backend(self.settings)
+        self.backend = backend if isinstance(backend, Backend) else open_backend(self.settings)
         self._lock = threading.Lock()
 
     @classmethod
@@ -58,9 +60,7 @@ class StereoMatcher:
     def __call__(self, left: np.ndarray, right: np.ndarray) -> StereoResult:
         """Takes HxW grey or HxWx3 RGB images, uint8 or uint16."""
         left, right = checked_pair(left, right)
-        greys = with_channels(left, 1), with_channels(right, 1)
-        if self.backend.input_format.channels == 1:
-            left, right = greys
+        left, right = (with_channels(view, self.backend.input_format.channels) for view in (left, right))
         with self._lock:
             left_buffer, right_buffer = self._prepare(*left.shape[:2])
             window = pad_into(left_buffer, left, self.backend.input_format)
@@ -68,7 +68,7 @@ class StereoMatcher:
             disparity, confidence = (output[window].copy() for output in self.backend.run())
         failed = _zero_failed_pixels(disparity, confidence)
         if self.settings.image_checks:
-            lower_confidence(confidence, *greys, self.disparity_range)
+            lower_confidence(confidence, with_channels(left, 1), with_channels(right, 1), self.disparity_range)
         valid = valid_pixels(disparity, confidence, self.disparity_range, self.settings)
         if failed is None:
             return StereoResult(disparity, confidence, valid)

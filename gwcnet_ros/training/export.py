@@ -2,7 +2,6 @@
 
 import json
 import logging
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from gwcnet_ros.errors import ModelError, SettingError
+from gwcnet_ros.atomic import check_unused, drafting_folder
+from gwcnet_ros.errors import ModelError
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.checkpoints import Checkpoint, describe, load_checkpoint, save_checkpoint
 from gwcnet_ros.runtime.model import MANIFEST_NAME, MODEL_VERSION, WEIGHTS_NAME, graph_name, open_model, sha256
@@ -30,16 +30,11 @@ log = logging.getLogger(__name__)
 
 def export_model(source: str, folder: Path, settings: ExportSettings) -> None:
     """The folder appears whole or not at all."""
-    if folder.exists() and any(folder.iterdir()):
-        raise SettingError(f"{folder} is not empty. Choose another --out, or remove it.")
+    check_unused(folder)
     checkpoint = load_checkpoint(open_model(source).weights, settings.forced_align_corners)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".export") as scratch:
-        draft = Path(scratch) / "model"
+    with drafting_folder(folder) as draft:
         draft.mkdir()
         _write(checkpoint, draft, settings)
-        draft.replace(folder)
 
 
 def _write(checkpoint: Checkpoint, folder: Path, settings: ExportSettings) -> None:

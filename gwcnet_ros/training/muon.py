@@ -1,9 +1,9 @@
 """Muon: momentum whose update is orthogonalised. On small networks it needs far fewer steps than Adam."""
 
-from collections.abc import Iterable
-
 import torch
 from torch import Tensor, nn
+
+from gwcnet_ros.network.replay import Replayed
 
 MOMENTUM = 0.92
 # The quintic Newton-Schulz iteration of Jordan et al., 2024.
@@ -33,19 +33,23 @@ def orthogonalise(matrices: list[Tensor]) -> None:
 class Muon(torch.optim.Optimizer):
     """For convolution kernels, which `torch.optim.Muon` refuses. Scaled so that it takes Adam's learning rate."""
 
-    def __init__(self, parameters: Iterable[nn.Parameter], lr: float, weight_decay: float) -> None:
-        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+    def __init__(self, kernels: list[nn.Parameter], lr: float, weight_decay: float) -> None:
+        super().__init__(kernels, {"lr": lr, "weight_decay": weight_decay})
+        self._kernels, self._device = kernels, kernels[0].device
+        self._descend = Replayed(self._update) if self._device.type == "cuda" else self._update
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            updates = [self._look_ahead(parameter).flatten(1) for parameter in group["params"]]
-            # A GPU minds the number of operations, and a CPU the padding.
-            for together in [updates] if updates[0].is_cuda else ([update] for update in updates):
-                orthogonalise(together)
-            for parameter, update in zip(group["params"], updates, strict=True):
-                parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                parameter.sub_(update.reshape(parameter.shape), alpha=0.2 * max(update.shape) ** 0.5 * group["lr"])
+        self._descend(torch.tensor(self.param_groups[0]["lr"], dtype=torch.float32, device=self._device))
+
+    def _update(self, rate: Tensor) -> None:
+        updates = [self._look_ahead(kernel).flatten(1) for kernel in self._kernels]
+        # A GPU minds the number of operations, and a CPU the padding.
+        for together in [updates] if rate.is_cuda else ([update] for update in updates):
+            orthogonalise(together)
+        kept = 1 - rate * self.param_groups[0]["weight_decay"]
+        for kernel, update in zip(self._kernels, updates, strict=True):
+            kernel.mul_(kept).addcmul_(update.reshape(kernel.shape), rate, value=-0.2 * max(update.shape) ** 0.5)
 
     def _look_ahead(self, parameter: Tensor) -> Tensor:
         state, gradient = self.state[parameter], parameter.grad

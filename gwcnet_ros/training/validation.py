@@ -1,23 +1,23 @@
 """Scores the network that is being trained, as `gwcnet eval` would."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.evaluation.contenders import Contender
+from gwcnet_ros.evaluation.contenders import as_contender
 from gwcnet_ros.evaluation.datasets import Dataset
 from gwcnet_ros.evaluation.metrics import MAX_TRUTH, Score, average, is_scorable, score_pair
 from gwcnet_ros.evaluation.scoring import outcomes
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.paper import GwcNet
+from gwcnet_ros.runtime.torch_backend import NetworkBackend
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.colours import colour_disparity, colour_error
-from gwcnet_ros.stereo.filters import valid_pixels
-from gwcnet_ros.stereo.image_checks import lower_confidence
-from gwcnet_ros.stereo.images import pad_into, with_channels
+from gwcnet_ros.stereo.images import with_channels
+from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.training.recipe import Recipe
 from gwcnet_ros.training.samples import Sample
 from gwcnet_ros.training.scenes import unseen_scenes
@@ -49,52 +49,32 @@ class Validator:
 
     def __call__(self) -> Verdict:
         self._team.share_statistics(self._network)
-        self._network.eval()
-        try:
-            shares = self._team.each(self._score_pairs if self._datasets else self._score_scenes)
-        finally:
-            self._network.train()
+        shares = self._team.each(self._score_own_share)
         scores = [score for share, _ in shares for score in share]
         if not scores:
             raise InputError(f"No validation pair has a tenth of its truth below {MAX_TRUTH} px; use smaller images.")
         metric = self._datasets[0].benchmark.metric if self._datasets else "bad-2"
         return Verdict(average(scores), metric, shares[0][1])
 
-    def _score_pairs(self) -> tuple[list[Score], np.ndarray]:
-        wanted, scores, picture = self._network.input_format, [], np.empty(0)
-        contender = Contender("", "", self._match, wanted if isinstance(self._network, GwcNet) else None)
-        for dataset in self._datasets:
-            for outcome in outcomes([contender], dataset.pairs[self._team.rank :: self._team.size], dataset.benchmark):
-                scores += [outcome.score] if outcome.score else []
-                if not picture.size:
-                    picture = self._picture(outcome.left, outcome.disparity, outcome.valid, outcome.truth)
-        return scores, picture
-
-    def _score_scenes(self) -> tuple[list[Score], np.ndarray]:
+    def _score_own_share(self) -> tuple[list[Score], np.ndarray]:
         scores, picture = [], np.empty(0)
-        for left, right, truth, _ in self._scenes:
-            disparity, valid = self._match(left, right)
+        for left, disparity, valid, truth in self._estimates():
             scores += [score_pair(disparity, valid, truth)] if is_scorable(truth) else []
             if not picture.size:
-                picture = self._picture(left, disparity, valid, truth)
+                maps = colour_disparity(disparity, valid, self._range), colour_error(disparity, truth, valid)
+                picture = np.vstack([with_channels(left, 3), *maps])
         return scores, picture
+
+    def _estimates(self) -> Iterator[tuple[np.ndarray, ...]]:
+        backend = NetworkBackend(self._network, MatcherSettings(disparity_range=self._range, precision="fp32"))
+        contender = as_contender("", StereoMatcher(backend=backend), isinstance(self._network, GwcNet))
+        for dataset in self._datasets:
+            for each in outcomes([contender], dataset.pairs[self._team.rank :: self._team.size], dataset.benchmark):
+                yield each.left, each.disparity, each.valid, each.truth
+        for left, right, truth, _ in [] if self._datasets else self._scenes:
+            yield left, *contender.match(left, right), truth
 
     @cached_property
     def _scenes(self) -> list[Sample]:
         scenes = unseen_scenes(SCENE_COUNT, self._crop.height, self._crop.width, self._range)
         return scenes[self._team.rank :: self._team.size]
-
-    @torch.no_grad()
-    def _match(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        wanted = self._network.input_format
-        views = np.empty((2, 1, *map(wanted.round_up, left.shape[:2]), wanted.channels), np.uint8)
-        window = pad_into(views[0, 0], left, wanted)
-        pad_into(views[1, 0], right, wanted)
-        maps = self._network(*torch.from_numpy(views).to(self._team.device), self._range)
-        disparity, confidence = (np.ascontiguousarray(each[0].cpu().numpy()[window]) for each in maps)
-        lower_confidence(confidence, with_channels(left, 1), with_channels(right, 1), self._range)
-        return disparity, valid_pixels(disparity, confidence, self._range, MatcherSettings())
-
-    def _picture(self, left: np.ndarray, disparity: np.ndarray, valid: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        maps = colour_disparity(disparity, valid, self._range), colour_error(disparity, truth, valid)
-        return np.vstack([with_channels(left, 3), *maps])

@@ -104,7 +104,7 @@ def test_a_submission_has_a_dense_16_bit_file_for_each_test_pair(tmp_path, capsy
     assert (steps.dtype, steps.shape, steps.all()) == (np.uint16, (96, 320), True)
     assert np.median(steps) / 256 == pytest.approx(31, abs=0.2)
     assert main(command) == 1
-    assert "not empty" in capsys.readouterr().err
+    assert "not an empty folder" in capsys.readouterr().err
 
 
 def test_eval_names_what_is_missing(tmp_path, capsys):

@@ -56,7 +56,7 @@ def test_without_the_export_tools_a_run_ends_with_the_export_line(tmp_path, caps
 def test_export_overwrites_nothing(tmp_path, capsys):
     (tmp_path / "notes.txt").write_text("mine")
     assert main(["export", "gwcnet-rt", "--out", str(tmp_path)]) == 1
-    assert "not empty" in capsys.readouterr().err
+    assert "not an empty folder" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 

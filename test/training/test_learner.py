@@ -8,6 +8,7 @@ from rigs import plane
 from gwcnet_ros.network.variants import build_variant
 from gwcnet_ros.training.batches import Batch, Steps
 from gwcnet_ros.training.learner import Learner
+from gwcnet_ros.training.muon import orthogonalise
 from gwcnet_ros.training.recipe import load_recipe
 from gwcnet_ros.training.samples import Sample
 from gwcnet_ros.training.team import Team
@@ -104,3 +105,14 @@ def test_gwcnet_gc_overfits_one_pair_under_the_papers_loss_and_optimiser():
     for _ in range(90):
         learner.learn([batch], 1e-3)
     assert error() < 1
+
+
+def test_muon_orthogonalises_matrices_together_as_it_does_alone():
+    torch.manual_seed(0)
+    alone = [torch.randn(shape) for shape in ((8, 40), (30, 9), (12, 64))]
+    together = [matrix.clone() for matrix in alone]
+    orthogonalise(together)
+    for matrix, other in zip(alone, together, strict=True):
+        orthogonalise([matrix])
+        torch.testing.assert_close(matrix, other, atol=1e-4, rtol=0)
+        assert (torch.linalg.svdvals(matrix) - 1).abs().max() < 0.35

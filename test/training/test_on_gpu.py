@@ -10,6 +10,7 @@ from gwcnet_ros.network.checkpoints import load_checkpoint
 from gwcnet_ros.runtime.model import open_model
 from gwcnet_ros.training.batches import Steps
 from gwcnet_ros.training.learner import Learner
+from gwcnet_ros.training.muon import Muon
 from gwcnet_ros.training.recipe import Crop, Recipe
 from gwcnet_ros.training.team import Team
 
@@ -44,3 +45,19 @@ def test_fp16_agrees_with_fp32():
     for level in (0, 255):
         result = half(*np.full((2, 480, 640), level, np.uint8))
         assert (result.failed_pixels, result.valid.sum()) == (0, 0)
+
+
+def test_replayed_muon_follows_the_cpus_as_the_rate_changes():
+    def trained(device):
+        torch.manual_seed(0)
+        kernels = [torch.nn.Parameter(torch.randn(shape).to(device)) for shape in ((8, 16, 3, 3), (32, 8, 1, 1))]
+        optimiser = Muon(kernels, 0.0, weight_decay=0.5)
+        for rate in (0.1, 0.3, 0.0, 0.2, 0.05):
+            for kernel in kernels:
+                kernel.grad = torch.zeros_like(kernel) if kernel.grad is None else kernel.grad
+                kernel.grad.copy_(torch.randn(kernel.shape))
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+        return [kernel.detach().cpu() for kernel in kernels]
+
+    torch.testing.assert_close(trained("cuda"), trained("cpu"), atol=1e-3, rtol=0)

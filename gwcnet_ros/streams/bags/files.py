@@ -2,7 +2,6 @@
 
 import shlex
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
+from gwcnet_ros.atomic import check_unused, drafting_folder
 from gwcnet_ros.errors import GwcNetError, InputError, SettingError
 from gwcnet_ros.streams.messages import Message
 
@@ -115,8 +115,7 @@ class BagCopy:
 
 
 def check_destination(source: Bag, path: Path) -> None:
-    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
-        raise SettingError(f"{path} exists. Choose another --out, or remove it.")
+    check_unused(path)
     if not source.is_mcap and URI_CHARACTERS & set(str(path.resolve())):
         raise SettingError(f"The path of an sqlite3 bag cannot have ?, # or %, as {path.resolve()} does.")
 
@@ -124,17 +123,13 @@ def check_destination(source: Bag, path: Path) -> None:
 @contextmanager
 def copy_bag(source: Bag, path: Path, added_types: dict[str, str]) -> Iterator[BagCopy]:
     """The bag appears whole or not at all, in the source's storage format."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
     storage = StoragePlugin.MCAP if source.is_mcap else StoragePlugin.SQLITE3
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
-        try:
-            # Humble cannot read the QoS profiles of version 9.
-            with Writer(Path(scratch, path.name), version=8, storage_plugin=storage) as writer:
-                yield BagCopy(source, writer, added_types)
-        except sqlite3.Error as error:
-            raise GwcNetError(f"Cannot write {path}: {error}. Check the free space.") from error
-        writer.path.replace(path)
+    try:
+        # Humble cannot read the QoS profiles of version 9.
+        with drafting_folder(path) as draft, Writer(draft, version=8, storage_plugin=storage) as writer:
+            yield BagCopy(source, writer, added_types)
+    except sqlite3.Error as error:
+        raise GwcNetError(f"Cannot write {path}: {error}. Check the free space.") from error
 
 
 def serialise(message: Message) -> memoryview:

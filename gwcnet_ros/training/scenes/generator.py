@@ -1,5 +1,6 @@
 """Turns a random layout into a labelled pair."""
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -36,7 +37,7 @@ class SceneGenerator:
 
     def _photograph(self, rng: Generator, layout: Layout, baseline: float, offset: float) -> Sample:
         solids, bank, size = layout.solids, self._bank, (layout.height, layout.width)
-        misalignment = rng.choice([0.12, 0.7], p=[0.7, 0.3])
+        misalignment = rng.choice([0.12, 0.7], p=[0.78, 0.22])
         roll = rng.normal(0, misalignment / layout.width)
         cy = layout.view.cy + rng.normal(0, misalignment) + roll * layout.width / 2
         views = [layout.view, layout.view._replace(x=baseline, cx=layout.view.cx - offset, cy=cy, roll=roll)]
@@ -53,7 +54,12 @@ class SceneGenerator:
         seen = (np.arange(layout.width) >= disparity) & (camera.at_match(right_disparity, disparity) < disparity + 1.2)
         if layout.has_sky:  # or a blank view would read as "certainly far away"
             seen &= nearness[0] > 0.1
-        left, right = camera.expose(rng, [radiance for radiance, _ in rendered])
+        # Indoors, what lies behind other things is often in their shade.
+        falloff, typical = rng.uniform(-0.2, 1.2) * (not layout.has_sky and rng.random() < 0.5), nearness[0].mean()
+        shades = [cv2.pow((view / typical).clip(0.2, 2), falloff) for view in nearness]
+        left, right = camera.expose(
+            rng, [radiance * shade for (radiance, _), shade in zip(rendered, shades, strict=True)]
+        )
         return Sample(left, right, disparity, seen)
 
     def _light(self, rng: Generator, view: View) -> Light:
@@ -69,7 +75,7 @@ class SceneGenerator:
         elif kind < 0.16:  # dappled sunlight
             pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.3, 1.5), rng.uniform(0.15, 0.6))
         else:  # uneven light
-            pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.02, 0.1), rng.uniform(0, 0.3))
+            pattern = (self._bank.pick(rng, textures.clouds), log_uniform(rng, 0.008, 0.1), rng.uniform(0, 0.4))
         shadow = rng.uniform(0.15, 0.75) if rng.random() < 0.5 else 0.0
         reflection = self._bank.pick(rng, textures.photograph), log_uniform(rng, 60, 700)
         return Light(_direction(rng), rng.uniform(0.25, 1), lamp, shadow, *pattern, *reflection)
@@ -79,7 +85,9 @@ class SceneGenerator:
         return light._replace(
             direction=_direction(rng),
             shadow=light.shadow * rng.random(),
-            pattern_strength=light.pattern_strength * rng.random(),
+            pattern=self._bank.pick(rng, textures.clouds),
+            pattern_scale=log_uniform(rng, 0.01, 0.1),
+            pattern_strength=rng.uniform(0, 0.4),
         )
 
 

@@ -1,0 +1,45 @@
+"""The installed launch files, under the real `ros2 launch`."""
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from rigs import calibrated_plane
+
+from gwcnet_ros.evaluation.sample import BASELINE, FOCAL, RIGHT_CX_OFFSET, sample_pair
+from gwcnet_ros.ros.listener import float_pixels
+
+pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs a ROS 2 distribution, which has `ros2 launch`")
+
+
+@contextmanager
+def launched(file, robot, *arguments):
+    command = ["ros2", "launch", "gwcnet_ros", file, f"namespace:={robot.namespace}", *arguments]
+    with subprocess.Popen(command, start_new_session=True) as process:
+        try:
+            yield
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+    assert process.returncode == 0
+
+
+def test_the_demo_gives_the_sample_pairs_true_depth(robot):
+    listener = robot.listen(["depth/image_rect"])
+    with launched("stereo.launch.py", robot, "demo:=true", "disparity_range:=96"):
+        robot.until(lambda: listener.has_everything)
+    ratio = float_pixels(listener.latest["depth/image_rect"]) * (sample_pair().truth + RIGHT_CX_OFFSET) / FOCAL
+    known = ratio[np.isfinite(ratio)]
+    assert known.size > 0.7 * ratio.size
+    assert np.mean(np.abs(known / BASELINE - 1) < 0.03) > 0.95
+
+
+def test_it_stands_in_for_stereo_image_proc(robot):
+    robot.play(calibrated_plane())
+    listener = robot.listen(["disparity"])
+    with launched("stereo_image_proc.launch.py", robot, "launch_image_proc:=false", "uniqueness_ratio:=10.0"):
+        robot.until(lambda: listener.has_everything)
+    assert np.median(float_pixels(listener.latest["disparity"].image)) == pytest.approx(25, abs=0.2)
