@@ -12,7 +12,7 @@ def expose(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
     """uint8 images, with exposure, blur, noise and compression that partly differ between the views."""
     gain = log_uniform(rng, 0.6, 2) * (0.38 / (radiances[0].mean() + 1e-3)) ** 0.7
     gamma, blur = log_uniform(rng, 0.5, 1.15), log_uniform(rng, 0.25, 0.95)
-    mismatch, noise = log_uniform(rng, 0.005, 0.25), log_uniform(rng, 0.2, 4)
+    mismatch, noise = log_uniform(rng, 0.003, 0.22), 0.15 * 27 ** rng.random() ** 1.4
     full_scale = 255 * (log_uniform(rng, 0.07, 0.5) if rng.random() < 0.12 else 1)
     noise = max(noise, rng.uniform(0, 3)) if full_scale < 255 else noise
     sharpening = rng.uniform(0.3, 1.2) if rng.random() < 0.25 else 0

@@ -52,17 +52,17 @@ class Layout:
 
     def room(self, limit: int) -> None:
         rng = self.rng
-        far = 1 + 0.6 * limit * rng.random() ** 1.8
-        near = min(far + limit * log_uniform(rng, 0.1, 0.8), limit - 4)
+        far = 1 + 0.55 * limit * rng.random() ** 1.5
+        near = min(far + limit * log_uniform(rng, 0.1, 0.6), limit - 4)
         self.upright = rotation(rng.normal(0, 0.15), rng.normal(0, 0.35), rng.normal(0, 0.03))
         self._add(PLANE, self._point(self.width / 2, self.height / 2, far), self.upright, self._wall_material(), far)
-        if rng.random() < 0.55:
+        if rng.random() < 0.65:
             self._level(rng.uniform(0.1, 0.95), far, limit)
-        if rng.random() < 0.1:
+        if rng.random() < 0.18:
             self._level(rng.uniform(0.05, 0.4), far, limit, ceiling=True)
         if rng.random() < 0.35:
             self._side_wall(far)
-        self._furnish(far, near, log_uniform(rng, 3, 40))
+        self._furnish(far, near, log_uniform(rng, 4, 28))
 
     def street(self, limit: int) -> None:
         rng = self.rng
@@ -97,7 +97,7 @@ class Layout:
         disparity = limit * self.rng.uniform(1.03, 1.8)
         self._panel(self._point(self.rng.random() * self.width, self.rng.random() * self.height, disparity), disparity)
 
-    def _furnish(self, far: float, near: float, count: float, grounded: float = 0.5) -> None:
+    def _furnish(self, far: float, near: float, count: float, grounded: float = 0.4) -> None:
         rng = self.rng
         makers = (self._solid, self._card, self._pole, self._table, self._shelf, self._cluster, self._pipework)
         shares, largest = rng.dirichlet([6, 4, 2.5, 1.3, 0.9, 1.5, 0.7]), log_uniform(rng, 1, MAX_ZOOM)
@@ -158,9 +158,11 @@ class Layout:
 
     def _cluster(self, centre: np.ndarray, disparity: float) -> None:
         """Small solids that touch: machinery, a plant, a full desk."""
-        spread = log_uniform(self.rng, 12, 45)
+        spread, camouflage = log_uniform(self.rng, 12, 45), self._camouflage
+        self._camouflage = self._material() if self.rng.random() < 0.4 else camouflage
         for offset in self.rng.normal(0, spread, (self.rng.integers(3, 10), 3)):
             self._solid(centre + offset / disparity, disparity, spread * log_uniform(self.rng, 0.2, 0.7))
+        self._camouflage = camouflage
 
     def _pipework(self, centre: np.ndarray, disparity: float) -> None:
         """Bars that cross at right angles: plumbing, racks, frames."""
@@ -194,7 +196,7 @@ class Layout:
         self._add(PLANE, corner, rotation(yaw=-yaw), self._wall_material(), far + 50 * abs(slope))
 
     def _pose(self, turn: float = 1.0) -> np.ndarray:
-        if self.rng.random() < 0.65:
+        if self.rng.random() < 0.78:
             return rotation(yaw=turn * self.rng.normal(0, 0.6)) @ self.upright
         return rotation(*self.rng.normal(0, 0.6 * turn, 2)) @ rotation(roll=self.rng.uniform(0, pi))
 
