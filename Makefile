@@ -13,7 +13,7 @@ else
 ROS_EXTRA := ros
 endif
 
-.PHONY: demo test lint compat soak docs
+.PHONY: demo test lint compat soak time-offline docs
 
 demo: .venv/.demo
 	$(BIN)/gwcnet demo
@@ -32,6 +32,9 @@ compat: .venv/.compat
 
 soak: .venv/.demo
 	$(BIN)/python test/soak.py
+
+time-offline: .venv/.test
+	$(BIN)/python test/time_offline.py
 
 docs: .venv/.demo
 	$(BIN)/python test/reference_table.py

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>gwcnet_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Live stereo depth for ROS 2 robots with GwcNet, weights included.</description>
   <maintainer email="maintainers@example.invalid">gwcnet_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from gwcnet_ros.stereo.pipeline import StereoFrame, StereoPipeline
     from gwcnet_ros.stereo.rig import Camera, StereoRig
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Camera",
     "DepthSettings",

@@ -56,7 +56,7 @@ def trt(monkeypatch, tmp_path):
 
 @pytest.fixture
 def robot():
-    import rclpy
+    rclpy = pytest.importorskip("rclpy")
     from dds import Robot
 
     rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)

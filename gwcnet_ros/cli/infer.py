@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         action="extend",
         choices=KINDS,
-        help="Files for each pair; the first three are disparity. Default: pfm picture.",
+        metavar="KIND",
+        help=f"Any of {', '.join(KINDS)}; the first three are disparity. Default: pfm picture.",
     )
     add_settings(parser, InferSettings, leave_out=("nav_range", "use_color"))
 

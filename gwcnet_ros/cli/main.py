@@ -7,6 +7,7 @@ import sys
 from gwcnet_ros import __version__
 from gwcnet_ros.cli import bag, bench, build, check, demo, evaluate, export, infer, node, play, train
 from gwcnet_ros.errors import GwcNetError
+from gwcnet_ros.memory import keep_freed_memory
 
 COMMANDS = {
     "node": node,
@@ -52,6 +53,8 @@ def main(words: list[str] | None = None) -> int:
     command, logger = COMMANDS[arguments.command], logging.getLogger("gwcnet_ros")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
+    if command is not bench:  # it times the Python API, as other programs get it
+        keep_freed_memory()
     try:
         return command.run(arguments) or 0
     except (GwcNetError, OSError) as error:

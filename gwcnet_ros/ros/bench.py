@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from gwcnet_ros.errors import GwcNetError
 from gwcnet_ros.evaluation.sample import CalibratedPair
+from gwcnet_ros.memory import keep_freed_memory
 from gwcnet_ros.ros.listener import Listener
 from gwcnet_ros.ros.player import Player
 from gwcnet_ros.ros.session import LATENCY_FIGURE
@@ -33,6 +34,7 @@ class NodeTiming:
 
 def time_node(matcher: StereoMatcher, pair: CalibratedPair, frames: int) -> NodeTiming:
     """The node gets the matcher's settings."""
+    keep_freed_memory()  # as the node does, or the bare matcher would be at a disadvantage
     matcher(pair.left, pair.right)
     started = time.monotonic()
     with running_node(matcher.settings) as trial:

@@ -43,6 +43,7 @@ class Session:
         self._errors: list[str] = []  # of the latest pair
         self._warnings: list[str] = []
         self._busy_since: float | None = None
+        self._awaited_calibration = False
         self._looked_at, self._open = float("-inf"), True
         self._inputs = Inputs(node, settings, self._stream, lambda pair: self._worker.offer((pair, time.monotonic())))
         self._alignment = AlignmentWatch()
@@ -102,8 +103,10 @@ class Session:
 
     def _work(self, item: tuple[ImagePair, float]) -> None:
         now, topics = time.monotonic(), self._outlets.due(self._settings.preview_rate)
-        if not topics and (self._outlets.subscribed() or now - self._looked_at < IDLE_CHECK_SECONDS):
+        stale = now - self._looked_at >= IDLE_CHECK_SECONDS or item[0].awaits_calibration != self._awaited_calibration
+        if not topics and (self._outlets.subscribed() or not stale):
             return
+        self._awaited_calibration = item[0].awaits_calibration
         self._busy_since = self._looked_at = now
         try:
             outcome = self._publish(*item, topics) if topics else self._stream.prepare(item[0])
@@ -111,7 +114,7 @@ class Session:
             outcome = Outcome(errors=[str(error)])
         self._errors, self._warnings, self._busy_since = outcome.errors, outcome.warnings, None
         # It is normal for the first pair to overtake its CameraInfo, so that is an error only while it lasts.
-        if not item[0].awaits_calibration:
+        if not self._awaited_calibration:
             self._tally.errors.update(dict.fromkeys(outcome.errors))
 
     def _publish(self, pair: ImagePair, arrived: float, topics: list[str]) -> Outcome:

@@ -17,6 +17,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.evaluation.datasets import PairFiles
+from gwcnet_ros.memory import keep_freed_memory
 from gwcnet_ros.stereo.images import with_channels
 from gwcnet_ros.training.cropping import cut_sample
 from gwcnet_ros.training.recipe import Crop, Recipe
@@ -120,6 +121,7 @@ class Steps(Dataset[StepData]):
 
 def _start_worker(_: int) -> None:
     cv2.setNumThreads(1)
+    keep_freed_memory()
     # Out of reach of Ctrl-C and of torchrun's signals, so that the trainer can finish its step and save.
     os.setsid()
     # Tearing Python down while a batch is on its way to the trainer aborts the worker, with a traceback.

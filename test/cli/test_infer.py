@@ -65,6 +65,7 @@ def test_calibration_files_scale_and_a_later_start_keep_depth_true(infer, tmp_pa
         values = {key: np.array(info[key]).tolist() for key in ("width", "height", "k", "d", "r", "p")}
         (tmp_path / name).write_text(yaml.safe_dump(values))
     flags = ["--left-calibration", "l.yaml", "--right-calibration", "r.yaml", "--rectify", "--scale", "0.5"]
+    assert infer("l.png", "r.png", *flags, "--right-calibration", "l.yaml")[1].startswith("error: CameraInfo gives a")
     assert infer("l.png", "r.png", *flags, "--min-disparity", "8", "--write", "pfm", "depth")[0] == 0
     assert np.nanmedian(read_disparity(tmp_path / "out/l.pfm")) == pytest.approx(12.5, abs=0.15)
     depth = np.load("out/l_depth.npy")
@@ -128,6 +129,7 @@ def test_nothing_is_overwritten_unasked_and_inputs_never(infer, tmp_path, capsys
         (["notes.txt"], "no image or video"),
         (["l.png", "r.png", "--write", "ply"], "`ply` needs --left-calibration"),
         (["l.png", "r.png", "--baseline", "0.1"], "both `focal_length` and `baseline`"),
+        (["l.png", "r.png", "--out", "notes.txt"], "notes.txt is a file"),
         (["l.png", "r.png", "--rectify"], "`rectify` needs"),
         (["l.png", "r.png", "--write", "kitti", "--disparity-range", "288"], "from 0 to 256 only"),
         (["a", "--dense", "--write", "kitti", "picture"], "would both write 1_picture.png"),

@@ -94,14 +94,16 @@ def python_3_10():
 @pytest.mark.skipif(not python_3_10(), reason="needs Python 3.10")
 def test_the_core_works_with_the_libraries_of_ubuntu_22_04(tmp_path, clone):
     system = ["numpy==1.21.5", "opencv-python-headless==4.5.4.60", "scikit-image==0.19.2", "scipy==1.8.0"]
-    venv = new_environment(tmp_path, f"{clone}[desktop]", *system, "pytest", "hypothesis", python=python_3_10())
+    venv = new_environment(tmp_path, f"{clone}[bag]", *system, "pytest", "hypothesis", python=python_3_10())
     suites = [
         "stereo",
         "streams",
         "evaluation",
         "runtime",
         "test_settings.py",
+        "cli/test_bag.py",
         "cli/test_bench.py",
+        "cli/test_infer.py",
         "cli/test_evaluate.py",
     ]
     paths = [clone / "test" / suite for suite in suites]

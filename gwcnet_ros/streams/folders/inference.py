@@ -43,6 +43,8 @@ class Inference:
         self._products = {kind: PRODUCTS[kind] for kind in kinds}
         files = (settings.left_calibration, settings.right_calibration)
         self._calibrations = read_calibrations(*files) if files[0] else None
+        if self._calibrations:
+            StereoRig.from_cameras(self._calibrations[0].rectified, self._calibrations[1].rectified, settings.baseline)
         self._check_products()
         self._check_folder()
         self._calibrator, self._judge = Calibrator(), SpotChecks()
@@ -106,6 +108,8 @@ class Inference:
             products = (product for product in self._products.values() if name.endswith(product.ending))
             return [product for product in products if self._shots.has_name(name.removesuffix(product.ending))]
 
+        if self._folder.is_file():
+            raise SettingError(f"{self._folder} is a file; give a folder as --out.")
         for name in (path.stem + product.ending for path in self._shots.files for product in self._products.values()):
             if len(writers(name)) > 1:
                 raise InputError(f"Two pairs would both write {name}; rename one of them.")

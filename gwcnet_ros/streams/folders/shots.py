@@ -40,6 +40,8 @@ def find_shots(left: Path, right: Path | None) -> Shots:
             raise InputError(f"{path} does not exist; check the path.")
     if right and left.samefile(right):
         raise InputError(f"{left} is given as both views. If it holds them side by side, give it once.")
+    if not right:
+        log.info("Reading %s as two views side by side, the left one first.", left)
     if all(path.is_dir() for path in paths):
         return _from_files(_paired(left, right) if right else {name: [path] for name, path in _images(left).items()})
     if all(path.is_file() and cv2.haveImageReader(str(path)) for path in paths):
