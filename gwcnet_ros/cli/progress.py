@@ -1,12 +1,12 @@
 """Shows how slow work is going, and how it went."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
 
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.streams.batch import Summary
@@ -29,13 +29,18 @@ def prepare_with_progress(matcher: StereoMatcher, size: tuple[int, int]) -> None
         work.result()
 
 
+class _AboveTheBar(logging.Handler):
+    """Ubuntu 22.04's tqdm has no helper for this."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write(self.format(record), sys.stderr)
+
+
 @contextmanager
 def counting_pairs(expected: int | None) -> Iterator[Callable[[], object]]:
     """Gives what to call after each pair."""
-    with (
-        tqdm(total=expected, unit="pair", disable=None, leave=False) as bar,
-        logging_redirect_tqdm([logging.getLogger("gwcnet_ros")]),
-    ):
+    logging.getLogger("gwcnet_ros").handlers = [_AboveTheBar()]
+    with tqdm(total=expected, unit="pair", disable=None, leave=False) as bar:
         yield bar.update
 
 
