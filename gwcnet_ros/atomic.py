@@ -38,6 +38,6 @@ def drafting_folder(folder: Path) -> Iterator[Path]:
     """Gives a free path of the same name. The folder made there takes the real one's place only if all goes well."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft") as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f"{folder.name}.unfinished.") as scratch:
         yield Path(scratch, folder.name)
         Path(scratch, folder.name).replace(folder)

@@ -114,6 +114,13 @@ def test_skewed_stamps_need_approximate_sync_which_then_loses_no_pair(add, tmp_p
     assert median_depths(tmp_path / "out") == [TWO_METRES] * 4
 
 
+def test_a_long_bag_without_pairs_is_refused_before_its_end(add, monkeypatch):
+    copied = []
+    monkeypatch.setattr("gwcnet_ros.streams.bags.files.BagCopy.copy", lambda _, record: copied.append(record.time))
+    assert "No images were paired" in add(frames(count=800, skew=1000))[1]
+    assert 0 < len(copied) < 2000  # of 3200
+
+
 def test_bursts_of_one_camera_and_a_lost_image(add, tmp_path):
     records = sorted(frames(count=12), key=lambda record: record[0])
     del records[-1]

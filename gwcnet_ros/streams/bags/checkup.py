@@ -1,7 +1,7 @@
 """Says what is wrong with a recording. It needs no model."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ from gwcnet_ros.stereo.rig import StereoRig
 from gwcnet_ros.streams.bags.feed import Feed, Recorded, image_topics, with_known_period
 from gwcnet_ros.streams.bags.files import Bag
 from gwcnet_ros.streams.intake import ImagePair, Intake
-from gwcnet_ros.streams.pairing import NANOSECONDS, Side
+from gwcnet_ros.streams.pairing import NANOSECONDS
 
 SAMPLED_PAIRS = 20
 # Beyond this, a moving robot's views no longer line up.
@@ -32,7 +32,6 @@ class Finding(NamedTuple):
 
 @dataclass
 class _Survey:
-    stamps: dict[Side, list[int]] = field(default_factory=dict)
     skews: list[int] = field(default_factory=list)  # one for each pair
     faults: dict[Finding, None] = field(default_factory=dict)
     sizes: dict[str, None] = field(default_factory=dict)
@@ -50,7 +49,7 @@ def check_bag(bag: Bag, settings: TopicSettings, advance: Callable[[], object]) 
     lenient = replace(settings, approximate_sync=True, approximate_sync_tolerance_seconds=0.0, left_color_image="")
     intake, survey = Intake(with_known_period(bag, lenient)), _Survey()
     feed = Feed(bag, intake, lenient, lambda text: survey.note("images", "ERROR", text))
-    feed.stamps, stride = survey.stamps, ceil(bag.count(settings.image_topic("left")) / SAMPLED_PAIRS)
+    stride = ceil(bag.count(settings.image_topic("left")) / SAMPLED_PAIRS)
     for recorded in (event for event in feed.events(feed.topics) if isinstance(event, Recorded)):
         if len(survey.skews) % stride == 0:
             _look_at(recorded.pair, intake, survey)
@@ -60,12 +59,8 @@ def check_bag(bag: Bag, settings: TopicSettings, advance: Callable[[], object]) 
         survey.note("calibration", "warning", "It changes during the recording; pairs at a change get no depth.")
     findings = [
         *(Finding("images", "ok", size) for size in survey.sizes),
-        *(
-            item
-            for topic, side in image_topics(settings).items()
-            for item in _stamps(topic, survey.stamps.get(side, []))
-        ),
-        *_pairing(survey, settings, intake),
+        *(item for topic, side in image_topics(settings).items() for item in _stamps(topic, feed.stamps[side])),
+        *_pairing(survey, max(map(len, feed.stamps.values())), settings, intake),
         *_calibration(survey),
         *_alignment(survey, settings),
         *survey.faults,
@@ -99,7 +94,7 @@ def _look_at(pair: ImagePair, intake: Intake, survey: _Survey) -> None:
         survey.helped_by_other_rectify += bool(other and not (other.error or other.warning))
 
 
-def _stamps(topic: str, stamps: list[int]) -> Iterator[Finding]:
+def _stamps(topic: str, stamps: Sequence[int]) -> Iterator[Finding]:
     steps = np.diff(stamps)
     if not (steps > 0).any():
         if len(steps):
@@ -115,8 +110,8 @@ def _stamps(topic: str, stamps: list[int]) -> Iterator[Finding]:
         yield Finding("stamps", "warning", f"{topic} repeats a stamp or goes back {back} times. {remedy}")
 
 
-def _pairing(survey: _Survey, settings: TopicSettings, intake: Intake) -> Iterator[Finding]:
-    skews, frames = np.array(survey.skews) / NANOSECONDS, max(map(len, survey.stamps.values()), default=0)
+def _pairing(survey: _Survey, frames: int, settings: TopicSettings, intake: Intake) -> Iterator[Finding]:
+    skews = np.array(survey.skews) / NANOSECONDS
     if not len(skews):
         gap = intake.pairer.closest_miss_seconds or 0.0
         text = f"None: the closest left and right stamps are {1e3 * gap:.3g} ms apart. Give both cameras one clock."

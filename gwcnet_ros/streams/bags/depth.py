@@ -15,7 +15,9 @@ from gwcnet_ros.streams.batch import SpotChecks, Summary, ahead
 from gwcnet_ros.streams.outputs import OUTPUTS, Stage, outputs_for
 from gwcnet_ros.streams.stream import Outcome, StereoStream
 
-MAX_BATCH_BYTES = 32 << 20
+MAX_BATCH_BYTES, RECORD_OVERHEAD_BYTES = 32 << 20, 200
+# With so many images of each camera and no pair, copying the rest would be in vain.
+HOPELESS_IMAGES = 200
 
 
 class Batch(NamedTuple):
@@ -62,6 +64,8 @@ class DepthAdder:
                     errors = outcome.errors if written < len(self._names) else []
                     summary.add(recorded.name, written, len(self._names), errors, outcome.warnings)
                     advance()
+                if not summary.pairs and min(map(len, feed.stamps.values())) > HOPELESS_IMAGES:
+                    break
             self._check_result(summary, copied)
         return summary
 
@@ -71,7 +75,7 @@ class DepthAdder:
         for event in feed.events([each.topic for each in self._bag.reader.connections]):
             if isinstance(event, Record):
                 records.append(event)
-                size += len(event.content) + 200
+                size += len(event.content) + RECORD_OVERHEAD_BYTES
                 if size < MAX_BATCH_BYTES:
                     continue
             yield Batch(records, (event, self._process(event, judge)) if isinstance(event, Recorded) else None)
@@ -99,12 +103,12 @@ class DepthAdder:
             )
 
     def _check_result(self, summary: Summary, copied: int) -> None:
+        if not summary.pairs:
+            raise InputError(f"No images were paired, so nothing was written. {self._stream.pairer.why_unpaired()}")
         if copied < self._bag.reader.message_count:
             raise InputError(
                 f"Only {copied} of the bag's {self._bag.reader.message_count} messages could be read. "
                 "Run `ros2 bag reindex` on it, or give its .mcap or .db3 file."
             )
-        if not summary.pairs:
-            raise InputError(f"No images were paired, so nothing was written. {self._stream.pairer.why_unpaired()}")
         if not summary.written:
             raise InputError("No pair gave an output, so nothing was written. The reason is above.")

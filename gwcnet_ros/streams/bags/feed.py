@@ -1,5 +1,6 @@
 """Feeds a bag's camera messages to an Intake, as the node's subscriptions would."""
 
+from array import array
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -50,7 +51,7 @@ class Feed:
         self._images, self._colour = image_topics(settings), settings.left_color_image
         self._infos = {topic: side for side in SIDES if (topic := getattr(settings, f"{side}_camera_info"))}
         self.topics = {*self._images, *self._infos, *filter(None, [self._colour])}
-        self.stamps: dict[Side, list[int]] | None = None  # of every image, if set to an empty dict
+        self.stamps = {side: array("q") for side in self._images.values()}  # of every image so far
         self._held: Recorded | None = None
         # A recording often starts with images, and the first pair should not be lost to that.
         for topic, side in self._infos.items():
@@ -78,8 +79,7 @@ class Feed:
                 yield from self._release()
             self._intake.calibrations.add(self._infos[topic], message)
         if topic in self._images:
-            if self.stamps is not None:
-                self.stamps.setdefault(self._images[topic], []).append(stamp_of(message))
+            self.stamps[self._images[topic]].append(stamp_of(message))
             if pair := self._intake.add_image(self._images[topic], message):
                 yield from self._release()
                 self._held = Recorded(pair, time)
