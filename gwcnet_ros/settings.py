@@ -116,7 +116,9 @@ class MatcherSettings(CheckpointSettings):
     engine_cache: str = setting("", "Folder for TensorRT engines; empty means ~/.cache/gwcnet_ros.")
     min_confidence: float = setting(0.7, "Pixels with less confidence are invalid.", low=0.0, high=1.0, live=True)
     image_checks: bool = setting(
-        True, "Lower the confidence of blank, black and dim parts, and of stripes that span the view.", live=True
+        True,
+        "Lower the confidence of blank, black and dim parts, of glare, and of stripes that span the view.",
+        live=True,
     )
     max_disparity_step: float = setting(
         2.0,

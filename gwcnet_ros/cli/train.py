@@ -14,7 +14,8 @@ INSTALL = install_extra("train")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "recipe",
-        help="A YAML file, or finetune, gwcnet-rt, gwcnet-rt-gpu, sceneflow, kitti2012, kitti2015 or ablation.",
+        help="A YAML file, or finetune, gwcnet-rt, gwcnet-rt-gpu, gwcnet-rt-polish, sceneflow, kitti2012, kitti2015 "
+        "or ablation.",
     )
     parser.add_argument("--out", type=Path, required=True, help="Folder for the checkpoints, curves and model.")
     for flag, purpose in (("--data", "train"), ("--validation", "validate")):

@@ -13,31 +13,58 @@ MIN_CONTRAST, CONTRAST_BLOCKS = 3, 13
 MIN_LIKENESS, MIN_OVERLAP = 0.9, 96
 # A patch this wide that is black in both views is a rectification border, and no gap between projected dots.
 BLACK_SIDE = 25
+# A saturated patch of this many blocks a side, with none like it in the right view, is glare.
+SATURATED, LIGHT_BLOCKS = 250, 3
 # Below this mean grey level, noise hides faint edges and more of the confident pixels are wrong.
-DIM_LEVEL, MAX_DIM_POWER = 45, 5
+DIM_LEVEL, MAX_DIM_POWER = 45, 4
 
 
 def lower_confidence(confidence: np.ndarray, left: np.ndarray, right: np.ndarray, disparity_range: int) -> None:
     """Works in place. The views are grey uint8, of the confidence's size."""
-    height, width = left.shape
-    rows, columns = height // BLOCK, width // BLOCK
-    bands = left[: rows * BLOCK].reshape(rows, BLOCK, width).sum(axis=1, dtype=np.uint16).astype(np.float32) / BLOCK
-    blocks = cv2.resize(bands[:, : columns * BLOCK], (columns, rows), interpolation=cv2.INTER_AREA)
+    bands, blocks = _means(left)
 
     power = min(DIM_LEVEL / max(float(blocks.mean()), 1), MAX_DIM_POWER)
     if power > 1:
         np.power(confidence, np.float32(power), out=confidence)
 
-    contrast = cv2.morphologyEx(blocks, cv2.MORPH_GRADIENT, np.ones((CONTRAST_BLOCKS, CONTRAST_BLOCKS), np.uint8))
+    contrast = cv2.morphologyEx(blocks, cv2.MORPH_GRADIENT, _square(CONTRAST_BLOCKS))
     useless, edges = contrast < MIN_CONTRAST, bands[:, 2:] - bands[:, :-2]
     for row, period in _periods(edges, disparity_range):
-        useless[row] |= ~_stands_out(edges[row], period, columns)
+        useless[row] |= ~_stands_out(edges[row], period, blocks.shape[1])
     if useless.any():
-        confidence *= np.pad(~useless, ((0, 1), (0, 1)), "edge").repeat(BLOCK, 1).repeat(BLOCK, 0)[:height, :width]
+        confidence *= _per_pixel(~useless, left.shape)
 
     if blocks.min() == 0:
-        patch = np.ones((BLACK_SIDE, BLACK_SIDE), np.uint8)
-        confidence *= cv2.morphologyEx(cv2.max(left, right), cv2.MORPH_CLOSE, patch) > 0
+        confidence *= cv2.morphologyEx(cv2.max(left, right), cv2.MORPH_CLOSE, _square(BLACK_SIDE)) > 0
+
+    lights = cv2.erode(blocks, _square(LIGHT_BLOCKS)) >= SATURATED
+    if lights.any() and (glare := lights & ~_bright_in_reach(right, float(blocks.mean()), disparity_range)).any():
+        nearby = _per_pixel(cv2.dilate(glare.view(np.uint8), _square(3 * LIGHT_BLOCKS)).view(bool), left.shape)
+        confidence *= ~nearby | (cv2.dilate(left, _square(BLOCK + 1)) < SATURATED)
+
+
+def _means(view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each band of rows, column by column; and of each block."""
+    rows, columns = (side // BLOCK for side in view.shape)
+    bands = view[: rows * BLOCK].reshape(rows, BLOCK, -1).sum(axis=1, dtype=np.uint16).astype(np.float32) / BLOCK
+    return bands, cv2.resize(bands[:, : columns * BLOCK], (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def _per_pixel(blocks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.pad(blocks, ((0, 1), (0, 1)), "edge").repeat(BLOCK, 1).repeat(BLOCK, 0)[: shape[0], : shape[1]]
+
+
+def _square(side: int) -> np.ndarray:
+    return np.ones((side, side), np.uint8)
+
+
+def _bright_in_reach(right: np.ndarray, left_level: float, disparity_range: int) -> np.ndarray:
+    """The left view's blocks for which the right one, at its own exposure, has a patch as bright as a light."""
+    _, blocks = _means(right)
+    reach = disparity_range // BLOCK + 1
+    patches = cv2.blur(blocks, (LIGHT_BLOCKS, LIGHT_BLOCKS))
+    brightest = cv2.dilate(patches, np.ones((1, reach + 1), np.uint8), anchor=(reach, 0))
+    return brightest >= 0.85 * SATURATED * min(float(blocks.mean()) / left_level, 1)
 
 
 def _periods(edges: np.ndarray, disparity_range: int) -> list[tuple[int, int]]:

@@ -65,6 +65,17 @@ def test_a_black_border_is_dropped_but_not_a_black_pole_or_the_gaps_between_dots
     assert np.flatnonzero(checked(left, right)[40] == 0).tolist() == list(range(290, 320))
 
 
-@pytest.mark.parametrize(("divisor", "expected"), [(2, 0.8), (8, 0.8**2.9), (20, 0.8**5)])
+@pytest.mark.parametrize(("divisor", "expected"), [(2, 0.8), (5, 0.8**1.8), (20, 0.8**4)])
 def test_confidence_falls_with_the_light(divisor, expected):
     assert np.median(checked(plane(5, 320, 96)[0] // divisor)) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("right_gain", [1.0, 0.7])
+def test_a_light_is_glare_only_if_the_right_view_lacks_it(right_gain):
+    left, right = plane(25)
+    left[100:160, 303:363] = left[300:360, 303:363] = right[300:360, 200:260] = 255
+    left[:90, 500:508] = 255  # a white pole
+    confidence = checked(left, (right * right_gain).astype(np.uint8))
+    assert not confidence[100:160, 303:363].any()
+    confidence[60:200, 263:403] = 1
+    assert confidence.all()

@@ -55,13 +55,13 @@ def black_border(rng: Generator, sample: Sample) -> None:
 def glare(rng: Generator, sample: Sample) -> None:
     """A light or a smear in one view only."""
     height, width = sample.left.shape
-    centre, half = (rng.random(2) * [width, height]).astype(int), rng.integers(6, 40, 2)
+    centre, half = (rng.random(2) * [width, height]).astype(int), rng.integers(8, 48, 2)
     spot = np.zeros((height, width), np.uint8)
     if rng.random() < 0.4:
         cv2.rectangle(spot, (centre - half).tolist(), (centre + half).tolist(), 1, -1)
     else:
         cv2.ellipse(spot, centre.tolist(), half.tolist(), rng.uniform(0, 180), 0, 360, 1, -1)
-    cover = cv2.GaussianBlur(spot.astype(np.float32), (0, 0), log_uniform(rng, 0.3, 4))
+    cover = cv2.GaussianBlur(spot.astype(np.float32), (0, 0), 0.2 * 20 ** rng.random() ** 2)
     image = sample.left if rng.random() < 0.6 else sample.right
     image[:] = image + cover * ((255.0 if rng.random() < 0.75 else rng.uniform(0, 255)) - image)
     if image is sample.left:
@@ -123,4 +123,4 @@ def at_match(right_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
     return np.take_along_axis(right_map, (np.arange(width) - disparity).round().astype(int).clip(0, width - 1), 1)
 
 
-FAULT_SHARES = {black_border: 0.06, glare: 0.06, blind: 0.02, blank_wall: 0.012, swap: 0.008, stripes: 0.025}
+FAULT_SHARES = {black_border: 0.06, glare: 0.14, blind: 0.02, blank_wall: 0.012, swap: 0.008, stripes: 0.025}

@@ -10,7 +10,7 @@ from gwcnet_ros.training.scenes.layout import Layout
 from gwcnet_ros.training.scenes.render import Light, View, cast, render
 from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
-LAYOUT_SHARES = {Layout.room: 0.62, Layout.street: 0.26, Layout.wall: 0.12}
+LAYOUT_SHARES = {Layout.room: 0.55, Layout.street: 0.25, Layout.wall: 0.2}
 UNSEEN_SEED = 2**32  # past every recipe's seed
 LAMP_SHRINK = 3  # a coarse shadow map is cheap, and gives soft shadows
 
@@ -27,7 +27,7 @@ class SceneGenerator:
         reach = max(int(disparity_range * log_uniform(rng, 0.3, 1)), 48) if rng.random() < 0.5 else disparity_range
         arrange = list(LAYOUT_SHARES)[rng.choice(len(LAYOUT_SHARES), p=list(LAYOUT_SHARES.values()))]
         arrange(layout, min(reach, disparity_range))
-        if faults and rng.random() < 0.08:
+        if faults and rng.random() < 0.14:
             layout.intruder(disparity_range)
         sample = self._photograph(rng, layout, *_rig(rng, disparity_range))
         for fault, share in camera.FAULT_SHARES.items():
