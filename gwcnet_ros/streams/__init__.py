@@ -1,1 +1,1 @@
-"""ROS messages, handled without rclpy."""
+"""Streams of stereo pairs, without rclpy: ROS messages, bags, folders and videos."""

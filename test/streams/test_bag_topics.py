@@ -17,6 +17,8 @@ def find(*topics, **given):
         ("/{}/image_raw", "/{}/camera_info", ("cam0", "cam1"), True),
         ("/{}_camera/image_raw/compressed", "/{}_camera/camera_info", ("left", "right"), True),
         ("/kitti/camera_gray_{}/image", "/kitti/camera_gray_{}/camera_info", ("left", "right"), False),
+        ("/crawler/{}/image", "/crawler/{}/camera_info", ("left", "right"), False),
+        ("/direct/{}/image_raw", "/direct/{}/camera_info", ("left", "right"), True),
         ("/stereo/{}_image", "/stereo/{}_camera_info", ("left", "right"), False),
         ("/left_arm/{}/image_rect", "/left_arm/{}/camera_info", ("left", "right"), False),
         ("/depth_camera/{}/image_rect", "/depth_camera/{}/camera_info", ("left", "right"), False),

@@ -96,7 +96,8 @@ def _folder(image: str) -> str:
 
 
 def _is_raw(topic: str) -> bool:
-    return "raw" in topic and "rect" not in topic
+    words = re.split("[/_]", topic)
+    return "raw" in words and not {"rect", "rectified"} & set(words)
 
 
 def _listed(topics: list[str]) -> str:
