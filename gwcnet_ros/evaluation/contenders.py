@@ -39,7 +39,7 @@ SGBM = Contender(
 
 
 def open_contender(settings: MatcherSettings) -> Contender:
-    """The paper's networks run in torch FP32 unless another back end is named, so that they give the paper's figures."""
+    """The paper's networks run in torch FP32 unless another back end is named, to give the paper's figures."""
     is_paper = _architecture(settings.model) == "paper"
     if is_paper and settings.backend in ("auto", "torch"):
         settings = replace(settings, backend="torch", precision="fp32")
