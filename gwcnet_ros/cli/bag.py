@@ -28,9 +28,10 @@ def run(arguments: Namespace) -> int:
     from gwcnet_ros.streams.bags.feed import image_topics
     from gwcnet_ros.streams.bags.files import open_bag
 
-    model, namespace = given_settings(arguments, MatcherSettings, stored_values(arguments)), namespace_of(arguments)
+    stored, namespace = stored_values(arguments), namespace_of(arguments)
+    model = given_settings(arguments, MatcherSettings, stored)
     with open_bag(arguments.bag) as bag:
-        camera = find_camera(arguments, bag.types)
+        camera = find_camera(arguments, stored, bag.types)
         print(describe_camera(camera), flush=True)
         topics = [topic.removeprefix(f"{namespace}/") for topic in arguments.topics or TOPICS]
         adder = DepthAdder(bag, arguments.out, topics, namespace, camera, model)

@@ -33,7 +33,7 @@ def _check_bag(arguments: Namespace) -> int:
     from gwcnet_ros.streams.bags.files import open_bag
 
     with open_bag(arguments.bag) as bag:
-        camera = find_camera(arguments, bag.types)
+        camera = find_camera(arguments, stored_values(arguments), bag.types)
         print(describe_camera(camera), end="\n\n", flush=True)
         with counting_pairs(bag.count(camera.image_topic("left"))) as advance:
             findings = check_bag(bag, camera, advance)

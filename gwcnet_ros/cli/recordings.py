@@ -38,12 +38,12 @@ def stored_values(arguments: Namespace) -> dict[str, Any]:
     return read_parameters(arguments.params_file, node) if arguments.params_file else {}
 
 
-def find_camera(arguments: Namespace, types: Mapping[str, str]) -> TopicSettings:
+def find_camera(arguments: Namespace, stored: dict[str, Any], types: Mapping[str, str]) -> TopicSettings:
     from gwcnet_ros.streams.bags.topics import find_topics
 
     # A parameter file that leaves out `rectify` means what it does to the node.
     defaults = {"queue_size": QUEUE_SIZE} | ({"rectify": False} if arguments.params_file else {})
-    given = given_values(arguments, TopicSettings, defaults | stored_values(arguments))
+    given = given_values(arguments, TopicSettings, defaults | stored)
     return find_topics(types, given, namespace_of(arguments))
 
 

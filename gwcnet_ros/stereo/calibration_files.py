@@ -11,6 +11,7 @@ import numpy as np
 import yaml
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.settings import RigSettings
 from gwcnet_ros.stereo.calibration import Calibration, floats, intrinsics
 from gwcnet_ros.stereo.rectification import is_fisheye
 from gwcnet_ros.stereo.rig import Camera
@@ -32,6 +33,13 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.construct_matrix)
+
+
+def configured_calibrations(settings: RigSettings) -> tuple[Calibration, Calibration] | None:
+    """None if the settings name no files."""
+    if not settings.left_calibration:
+        return None
+    return read_calibrations(settings.left_calibration, settings.right_calibration)
 
 
 def read_calibrations(left_path: str, right_path: str) -> tuple[Calibration, Calibration]:

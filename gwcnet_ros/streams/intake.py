@@ -8,7 +8,7 @@ import numpy as np
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.settings import StreamSettings
 from gwcnet_ros.stereo.calibration import Calibration
-from gwcnet_ros.stereo.calibration_files import read_calibrations
+from gwcnet_ros.stereo.calibration_files import configured_calibrations
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.views import Calibrator, Views
 from gwcnet_ros.streams.calibrations import CalibrationTracker
@@ -45,8 +45,7 @@ class Intake:
         self.pairer = Pairer(
             settings.approximate_sync, settings.approximate_sync_tolerance_seconds, settings.queue_size
         )
-        files = (settings.left_calibration, settings.right_calibration)
-        self.calibrations = CalibrationTracker(read_calibrations(*files) if files[0] else None)
+        self.calibrations = CalibrationTracker(configured_calibrations(settings))
         self._colours: deque[Any] = deque(maxlen=COLOUR_HISTORY)
         self._calibrator = Calibrator()
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gwcnet_ros.errors import InputError, SettingError
 from gwcnet_ros.settings import InferSettings
 from gwcnet_ros.stereo.alignment import Alignment
-from gwcnet_ros.stereo.calibration_files import read_calibrations
+from gwcnet_ros.stereo.calibration_files import configured_calibrations
 from gwcnet_ros.stereo.files import KITTI_LIMIT
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.matcher import StereoMatcher
@@ -41,8 +41,7 @@ class Inference:
     def __init__(self, shots: Shots, folder: Path, kinds: Iterable[str], settings: InferSettings) -> None:
         self._shots, self._folder, self._settings = shots, folder, settings
         self._products = {kind: PRODUCTS[kind] for kind in kinds}
-        files = (settings.left_calibration, settings.right_calibration)
-        self._calibrations = read_calibrations(*files) if files[0] else None
+        self._calibrations = configured_calibrations(settings)
         if self._calibrations:
             StereoRig.from_cameras(self._calibrations[0].rectified, self._calibrations[1].rectified, settings.baseline)
         self._check_products()
