@@ -23,6 +23,9 @@ class StereoNetwork(nn.Module, ABC):
     def training_outputs(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
         """What this network's loss reads."""
 
+    def streamline(self) -> None:
+        """Swaps layers for faster ones that give the same result. The network can then no longer be saved."""
+
     def float_layers(self) -> list[nn.Module]:
         """The layers that stay in FP32 when the rest runs in FP16 or INT8."""
         return []

@@ -12,6 +12,7 @@ def for_inference(network: StereoNetwork, half: bool = False) -> StereoNetwork:
     """A copy without batch norms. With `half`, convolutions run in FP16 and the read-out stays in FP32."""
     network = copy.deepcopy(network).eval()
     _fold_norms(network)
+    network.streamline()
     if half:
         kept = {layer: copy.deepcopy(layer.state_dict()) for layer in network.float_layers()}
         network.half()

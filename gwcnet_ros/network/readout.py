@@ -27,35 +27,37 @@ class Refiner(nn.Module):
         self.offset = nn.Conv2d(width, 1, 1)
 
     def forward(self, logits: Tensor, similarity: Tensor, below_zero: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
-        """The refined level, (N, 1, H, W), and the features that it was read from."""
-        batch, height, width, levels = logits.shape
+        """Takes a row of levels for each cell. Gives the refined level, (N, 1, H, W), and the features behind it."""
+        batch, (height, width), levels = guide.shape[0], guide.shape[2:], logits.shape[1]
         # Two reductions are several times faster than ArgMax on a CPU.
-        relative = logits - logits.amax(3, keepdim=True).detach()
+        relative = logits - logits.amax(1, keepdim=True).detach()
         ladder = torch.arange(levels, device=logits.device).to(logits.dtype)
-        best = ((relative >= 0) * ladder).amax(3).unsqueeze(1)
-        around = torch.arange(-(WINDOW // 2), WINDOW // 2 + 1, dtype=logits.dtype, device=logits.device).view(-1, 1, 1)
-        # A flat index exports as Gather, which is several times faster than GatherElements.
-        cells = torch.arange(batch * height * width, device=logits.device).view(batch, 1, height, width)
+        best = ((relative >= 0) * ladder).amax(1)
+        # From here on, maps are (K, cells), so that each lies in one piece: joining and summing them is then quick.
+        around = torch.arange(-(WINDOW // 2), WINDOW // 2 + 1, dtype=logits.dtype, device=logits.device).view(-1, 1)
         wanted = best + around
         nearest = wanted.clamp(0, levels - 1)
-        index, inside = nearest.long() + cells * levels, 1 - (wanted - nearest).abs().clamp(max=1)
+        inside = 1 - (wanted - nearest).abs().clamp(max=1)
+        # A flat index exports as Gather, which is several times faster than GatherElements.
+        index = nearest.long() + torch.arange(logits.shape[0], device=logits.device) * levels
 
         odds = relative.exp()
-        chance = _take(odds, index) * inside / odds.sum(3).unsqueeze(1)
-        peak = chance[:, 1:4].sum(1, keepdim=True)
-        fraction = (chance[:, 3:4] - chance[:, 1:2]) / peak
+        chance = _take(odds, index) * inside / odds.sum(1)
+        peak = chance[1:2] + chance[2:3] + chance[3:4]
+        fraction = (chance[3:4] - chance[1:2]) / peak
         level = best + fraction
 
-        gaps = _neighbours(level) - level
+        gaps = _neighbours(level.view(batch, 1, height, width)) - level
         steps = F.softsign(2 * gaps)
         likeness = _take(similarity, index) * inside + below_zero * (1 - (wanted + 1).abs()).relu()
-        hints = torch.cat([likeness, *(hint.detach() for hint in (chance, peak, fraction, steps))], 1)
-        hidden = self.body(F.relu(self.hints(as_input_of(self.hints, hints)) + self.guide(guide)))
+        hints = torch.cat([likeness, *(hint.detach() for hint in (chance, peak, fraction, steps))])
+        hints = as_input_of(self.hints, hints.view(-1, batch, height, width).transpose(0, 1))
+        hidden = self.body(F.relu(self.hints(hints) + self.guide(guide)))
         hidden = hidden + self.wide(hidden)
         # Odds against the cell's own level.
-        odds = self.choice(hidden).float().clamp(max=MAX_LOG_ODDS).exp()
-        level = level + (odds * gaps).sum(1, keepdim=True) / (1 + odds.sum(1, keepdim=True))
-        return level + self.offset(hidden).float() / CELL, hidden
+        odds = self.choice(hidden).float().clamp(max=MAX_LOG_ODDS).exp().transpose(0, 1).flatten(1)
+        level = level + (odds * gaps).sum(0) / (1 + odds.sum(0))
+        return level.view(batch, 1, height, width) + self.offset(hidden).float() / CELL, hidden
 
 
 class CornerUpsampler(nn.Module):
@@ -102,4 +104,5 @@ def _take(values: Tensor, index: Tensor) -> Tensor:
 def _neighbours(level: Tensor) -> Tensor:
     reach, (height, width) = max(REACHES), level.shape[2:]
     padded = F.pad(level, (reach,) * 4, mode="replicate")
-    return torch.cat([padded.narrow(2, reach + y, height).narrow(3, reach + x, width) for y, x in NEIGHBOURS], 1)
+    maps = (padded.narrow(2, reach + y, height).narrow(3, reach + x, width) for y, x in NEIGHBOURS)
+    return torch.cat([each.reshape(1, -1) for each in maps])

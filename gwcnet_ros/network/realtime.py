@@ -18,6 +18,7 @@ from gwcnet_ros.network.volumes import groupwise_correlation
 from gwcnet_ros.settings import Settings, Spec, setting
 
 MID_GREY = 110.0
+UNFOLDED_TOGETHER = 8  # the levels in the shortest range
 _WIDTH = Spec(1, "Channels of a layer.", low=1)
 
 
@@ -50,7 +51,7 @@ class ContrastStem(nn.Conv2d):
 
     def forward(self, grey: Tensor) -> Tensor:
         kernel = 0.25 * (self.weight - 0.97 * self.weight.mean((2, 3), keepdim=True))
-        return F.softsign(F.conv2d(grey - MID_GREY, kernel, self.bias, self.stride, self.padding))
+        return F.softsign(F.conv2d(grey, kernel, self.bias, self.stride, self.padding))
 
 
 class FeaturePyramid(nn.Module):
@@ -103,12 +104,21 @@ class FoldedHourglass(nn.Module):
         self.unfold = nn.Conv3d(fine, 8, (1, 1, 3), padding=(0, 0, 1))
 
     def forward(self, volume: Tensor, eighth: Tensor, sixteenth: Tensor) -> Tensor:
-        batch, _, height, width, levels = volume.shape
+        """A row of levels for each cell."""
         fine = self.gate8(self.fold(as_input_of(self.fold, volume)), eighth)
         middle = self.gate16(self.down16(fine), sixteenth)
         middle = self.regate16(self.up16(self.down32(middle), middle), sixteenth)
-        octants = self.unfold(self.regate8(self.up8(middle, fine), eighth))
-        return octants.unflatten(1, (2, 2, 2)).permute(0, 4, 1, 5, 2, 6, 3).reshape(batch, height, width, levels)
+        scores = self.unfold(self.regate8(self.up8(middle, fine), eighth)).permute(0, 2, 3, 4, 1)
+        return scores.unflatten(4, (2, 2, -1)).permute(0, 1, 4, 2, 5, 3, 6).reshape(-1, volume.shape[4])
+
+    def widen_unfold(self) -> None:
+        """The same scores, for UNFOLDED_TOGETHER levels in one step: they then move to their cells in long pieces."""
+        narrow, steps = self.unfold, UNFOLDED_TOGETHER // 2
+        assert narrow.bias is not None
+        kernels = torch.stack([F.pad(narrow.weight, (step, steps - 1 - step)) for step in range(steps)])
+        self.unfold = nn.Conv3d(narrow.in_channels, 8 * steps, (1, 1, steps + 2), (1, 1, steps), (0, 0, 1))
+        self.unfold.weight = nn.Parameter(kernels.unflatten(1, (4, 2)).transpose(0, 1).flatten(0, 2))
+        self.unfold.bias = nn.Parameter(narrow.bias.view(4, 1, 2).repeat(1, steps, 1).flatten())
 
 
 class RealtimeGwcNet(StereoNetwork):
@@ -121,6 +131,8 @@ class RealtimeGwcNet(StereoNetwork):
         self.config, quarter = config, config.feature_widths[1]
         self.features = FeaturePyramid(config.feature_widths)
         self.describe = nn.Conv2d(quarter, config.groups * config.group_channels, 1)
+        groups = torch.arange(config.groups).repeat_interleave(config.group_channels)
+        self.register_buffer("same_group", (groups[:, None] == groups).float(), persistent=False)
         self.hourglass = FoldedHourglass(config)
         self.sharpness = nn.Conv2d(quarter, 1, 1)
         self.refiner = Refiner(quarter, config.refine_width)
@@ -135,6 +147,9 @@ class RealtimeGwcNet(StereoNetwork):
         disparity, trust, logits, level = self._estimate(left, right, disparity_range)
         return [self.upsampler.spread(disparity), self.upsampler.spread(trust), logits, level[:, 0]]
 
+    def streamline(self) -> None:
+        self.hourglass.widen_unfold()
+
     def float_layers(self) -> list[nn.Module]:
         return [self.features.stem]
 
@@ -142,23 +157,32 @@ class RealtimeGwcNet(StereoNetwork):
         return [self.hourglass.fold, self.refiner.hints]
 
     def _estimate(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        pyramid = self.features(torch.cat([left.float(), right.float()]).permute(0, 3, 1, 2))
-        detail, quarter, eighth, sixteenth = (both[: left.shape[0]] for both in pyramid)
+        pyramid = self.features(torch.cat([left.float() - MID_GREY, right.float() - MID_GREY]).permute(0, 3, 1, 2))
+        detail, quarter, eighth, sixteenth = map(self._left_half, pyramid)
         volume, below_zero = self._correlate(pyramid[1], disparity_range // CELL)
         # The raw similarity keeps what is too thin to survive the fold.
-        first, *others = volume.chunk(self.config.groups, 1)
-        similarity = sum(others, first).squeeze(1).float()
-        sharpness = self.sharpness(quarter).sigmoid().float().permute(0, 2, 3, 1) * (12 / self.config.groups)
+        first, *others = (group.flatten(0, 3) for group in volume.chunk(self.config.groups, 1))
+        similarity = sum(others, first).float()
+        sharpness = self.sharpness(quarter).sigmoid().float().reshape(-1, 1) * (12 / self.config.groups)
         logits = self.hourglass(volume, eighth, sixteenth).float() + sharpness * similarity
         level, hidden = self.refiner(logits, similarity, below_zero, quarter)
-        return *self.upsampler(level * CELL, hidden, detail), logits, level
+        return *self.upsampler(level * CELL, hidden, detail), logits.view(volume[:, 0].shape), level
+
+    def _left_half(self, both: Tensor) -> Tensor:
+        if self.training:  # or the gradient loses its memory layout, and all that follows is slow
+            return both.permute(0, 2, 3, 1)[: both.shape[0] // 2].permute(0, 3, 1, 2)
+        return both[: both.shape[0] // 2]
 
     def _correlate(self, features: Tensor, levels: int) -> tuple[Tensor, Tensor]:
         """Cosine similarity in each group; and its sum at level -1, since a fraction is read from both sides."""
         # In FP32, because the squares could overflow FP16.
-        descriptors = self.describe(features).float().permute(0, 2, 3, 1).unflatten(3, (self.config.groups, -1))
-        descriptors = descriptors * torch.rsqrt((descriptors * descriptors).sum(4, keepdim=True) + 1e-4)
-        left, right = descriptors.to(features.dtype).permute(0, 3, 1, 2, 4).chunk(2)
-        flat_left, flat_right = descriptors.flatten(3).chunk(2)
-        below_zero = F.pad((flat_left[:, :, :-1] * flat_right[:, :, 1:]).sum(3), (0, 1)).unsqueeze(1)
-        return groupwise_correlation(left, right, levels, block=8), below_zero
+        descriptors = self.describe(features).float().permute(0, 2, 3, 1)
+        flat = descriptors.flatten(0, 2)
+        with torch.autocast(features.device.type, enabled=False):
+            # As a matrix product, the sum over each group is twice as fast.
+            flat = flat / ((flat * flat) @ self.same_group.float() + 1e-4).sqrt()
+        grouped = flat.view(*descriptors.shape[:3], self.config.groups, -1)
+        left, right = grouped.to(features.dtype).permute(0, 3, 1, 2, 4).chunk(2)
+        flat_left, flat_right = flat.view(descriptors.shape).chunk(2)
+        below_zero = F.pad((flat_left[:, :, :-1] * flat_right[:, :, 1:]).sum(3), (0, 1)).flatten()
+        return groupwise_correlation(left, right, levels, block=16), below_zero

@@ -9,17 +9,19 @@ def groupwise_correlation(left: Tensor, right: Tensor, levels: int, block: int) 
     """Dot products of left(x) and right(x - d), zero where x < d: (N, G, H, W, C) twice -> (N, G, H, W, levels).
 
     Each block of left columns is multiplied with only the right columns in its reach, so the cost is linear
-    in the width. `block` must divide both the width and `levels`.
+    in the width.
     """
     batch, groups, height, width, channels = left.shape
-    blocks, reach = width // block, block + levels
-    mirrored = F.pad(right.flip(3), (0, 0, 0, levels)).reshape(batch, groups, height, -1, block * channels)
-    in_reach = blocks - 1 - _count(blocks, left)[:, None] + _count(levels // block + 1, left)
-    windows = mirrored.index_select(3, in_reach.flatten()).reshape(batch, groups, height, blocks, reach, channels)
-    products = left.reshape(batch, groups, height, blocks, block, channels) @ windows.transpose(4, 5)
+    blocks, steps = (width + block - 1) // block, (levels + block - 1) // block + 1
+    spare, reach = blocks * block - width, steps * block
+    left = F.pad(left, (0, 0, 0, spare)).reshape(-1, block, channels)
+    mirrored = F.pad(right.flip(3), (0, 0, spare, reach - block)).reshape(batch * groups * height, -1, block * channels)
+    in_reach = blocks - 1 - _count(blocks, left)[:, None] + _count(steps, left)
+    windows = mirrored.index_select(1, in_reach.flatten()).reshape(-1, reach, channels)
+    products = left @ windows.transpose(1, 2)
     # Each row's band starts one column earlier than the last one's; rows one shorter line them up.
-    sheared = products.flatten(4).narrow(4, block - 1, block * (reach - 1))
-    return sheared.reshape(batch, groups, height, width, reach - 1).narrow(4, 0, levels)
+    sheared = products.flatten(1).narrow(1, block - 1, block * (reach - 1))
+    return sheared.reshape(batch, groups, height, blocks * block, reach - 1).narrow(4, 0, levels).narrow(3, 0, width)
 
 
 def groupwise_volume(left: Tensor, right: Tensor, levels: int, groups: int) -> Tensor:

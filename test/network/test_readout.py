@@ -18,7 +18,7 @@ def test_refiner_reads_the_stronger_of_two_peaks_and_not_their_mean():
     refiner.offset.weight.zero_()
     refiner.offset.bias.zero_()
     refiner.choice.weight.zero_()
-    chance = torch.full((1, 2, 2, 16), 1e-9)
+    chance = torch.full((4, 16), 1e-9)
     chance[..., 3], chance[..., 4], chance[..., 12] = 0.45, 0.15, 0.4
-    level, _ = refiner(chance.log(), chance, torch.zeros(1, 1, 2, 2), torch.zeros(1, 3, 2, 2))
+    level, _ = refiner(chance.log(), chance, torch.zeros(4), torch.zeros(1, 3, 2, 2))
     torch.testing.assert_close(level, torch.full((1, 1, 2, 2), 3.25))
