@@ -35,18 +35,19 @@ class Batch(NamedTuple):
     right: Tensor
     disparity: Tensor  # (N, H, W)
     seen: Tensor
+    emphasis: Tensor
     disparity_range: int
 
     @classmethod
     def of(cls, samples: list[Sample], channels: int, disparity_range: int) -> "Batch":
-        lefts, rights, disparities, seen = zip(*samples, strict=True)
+        lefts, rights, *labels = zip(*samples, strict=True)
         views = ([np.atleast_3d(with_channels(view, channels)) for view in side] for side in (lefts, rights))
-        left, right, disparity, visible = (torch.from_numpy(np.stack(part)) for part in (*views, disparities, seen))
-        return cls(left, right, disparity, visible, disparity_range)
+        left, right, disparity, seen, emphasis = (torch.from_numpy(np.stack(part)) for part in (*views, *labels))
+        return cls(left, right, disparity, seen, emphasis, disparity_range)
 
     def to(self, device: torch.device) -> "Batch":
-        left, right, disparity, seen = (tensor.to(device, non_blocking=True) for tensor in self[:4])
-        return Batch(left, right, disparity, seen, self.disparity_range)
+        left, right, disparity, seen, emphasis = (tensor.to(device, non_blocking=True) for tensor in self[:-1])
+        return Batch(left, right, disparity, seen, emphasis, self.disparity_range)
 
 
 class StepData(NamedTuple):

@@ -25,7 +25,7 @@ def cut_sample(
     left, right, truth = (image[top : top + crop.height, start : start + crop.width] for image in (left, right, truth))
     if augment:
         left, right = _re_expose(rng, left, right)
-    return Sample(left, right, truth, seen_by_right(truth))
+    return Sample(left, right, truth, seen_by_right(truth), np.zeros(truth.shape, np.uint8))
 
 
 def seen_by_right(truth: np.ndarray) -> np.ndarray:

@@ -15,7 +15,10 @@ from gwcnet_ros.training.samples import UNMATCHABLE
 
 PAPER_HEAD_WEIGHTS = (0.5, 0.5, 0.7, 1.0)
 TRUSTED_ERROR = 2.0  # confidence is the chance of being this close, in pixels
-THIN_WIDTH, THIN_EMPHASIS = 17, 5
+THIN_WIDTH, MAX_EMPHASIS = 17, 5
+# An estimate is dangerous if it is this share away from all the truth around it.
+MARGIN, OUTLINE = 0.12, 9
+INVENTION_COST, OVERSIGHT_COST = 12, 1.5
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
 DIM_LEVEL, MAX_DIM_CAUTION = 30, 6
 
@@ -40,10 +43,11 @@ def paper_loss(heads: list[Tensor], batch: Batch) -> Tensor:
 
 def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     disparity, trust, logits, level = outputs
-    known, truth, top = _known(batch), batch.disparity.nan_to_num(UNMATCHABLE), batch.disparity_range - CELL
+    truth, top = batch.disparity.nan_to_num(UNMATCHABLE), batch.disparity_range - CELL
     labelled = (truth >= 0) & (truth <= top + 0.5)
-    emphasis = 1 + THIN_EMPHASIS * _thin_foreground(batch.disparity) * batch.seen
-    weight = labelled * emphasis
+    standing_out = torch.maximum(_thin_foreground(batch.disparity) * batch.seen, batch.emphasis / 255)
+    emphasis = 1 + MAX_EMPHASIS * standing_out
+    weight = labelled * emphasis.where(batch.seen, 1)
     error = (disparity - truth).abs()
 
     true_level, cell_weight = _cell_centres(truth.clamp(0, top - 0.01) / CELL), _cell_centres(weight)
@@ -53,13 +57,23 @@ def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
 
     right = (error < TRUSTED_ERROR) & batch.seen & labelled
     caution = (DIM_LEVEL / batch.left.float().mean((1, 2, 3))).square().clamp(1, MAX_DIM_CAUTION).view(-1, 1, 1)
-    stakes = emphasis * torch.where(right, 1 / caution, caution)
+    stakes = emphasis * torch.where(right, 1 / caution, caution) + _danger(disparity.detach(), batch, emphasis) * ~right
     misjudgement = F.binary_cross_entropy_with_logits(trust, right.float(), stakes, reduction="none")
     return (
         _mean(_robust(error), weight)
         + _mean(0.4 * _robust(cell_error) - 0.7 * likelihood, cell_weight)
-        + 0.7 * _mean(misjudgement, known)
+        + 0.7 * _mean(misjudgement, _known(batch))
     )
+
+
+def _danger(disparity: Tensor, batch: Batch, emphasis: Tensor) -> Tensor:
+    """The extra cost of trusting an obstacle that is not there, or free space where one is."""
+    truth = batch.disparity.where(batch.disparity >= 0, torch.nan)
+    nearest = _spread(truth.nan_to_num(torch.inf), OUTLINE)
+    farthest = -_spread(-truth.nan_to_num(-torch.inf), 3)
+    invented = ((disparity - (1 + MARGIN) * nearest - 1) / 16).clamp(0, 1).sqrt()
+    seen_through = disparity < (1 - MARGIN) * farthest - 1
+    return INVENTION_COST * invented + OVERSIGHT_COST * emphasis * seen_through
 
 
 def _in_range(batch: Batch) -> Tensor:
@@ -84,6 +98,13 @@ def _thin_foreground(truth: Tensor) -> Tensor:
     # Gaps in sparse labels must not count as background.
     background = widen(-widen(-truth.nan_to_num(torch.inf)))
     return ((truth - background - 2) / 6).nan_to_num(0).clamp(0, 1)
+
+
+def _spread(values: Tensor, side: int) -> Tensor:
+    """The greatest value in a square around each pixel."""
+    for _ in range(2):
+        values = F.max_pool1d(values, side, 1, side // 2).mT
+    return values
 
 
 def _cell_centres(pixels: Tensor) -> Tensor:

@@ -62,6 +62,7 @@ class Recipe(Settings):
     drop_factor: float = setting(0.5, "Multiplies the rate at each of `drop_epochs`.", low=0.0, high=1.0)
     weight_decay: float = setting(0.02, "Decoupled weight decay of the kernels under Muon.", low=0.0)
     max_gradient_norm: float = setting(2.0, "Longer gradients are shortened to this; 0 leaves them.", low=0.0)
+    freeze_norms: bool = setting(False, "Keep batch norm's statistics: steadier with small batches, and faster.")
     precision: str = setting("fp32", "Of the convolutions; `bf16` needs a GPU.", choices=("fp32", "bf16", "fp16"))
     accumulate: int = setting(1, "Parts in which each process works through its batch, to save memory.", low=1)
     seed: int = setting(0, "Seed of the initial weights and of every sample.", low=0, high=2**32 - 1)

@@ -11,4 +11,5 @@ class Sample(NamedTuple):
     left: np.ndarray  # uint8
     right: np.ndarray
     disparity: np.ndarray  # float32, of the left view; UNMATCHABLE where there is none, and NaN where it is unknown
-    seen: np.ndarray  # bool: the right view shows this pixel too
+    seen: np.ndarray  # bool: the two views hold evidence of this pixel's disparity
+    emphasis: np.ndarray  # uint8: up to 255 on what a robot could hit and overlook, and on its harmless look-alikes

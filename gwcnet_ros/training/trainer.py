@@ -15,6 +15,7 @@ import torch
 
 from gwcnet_ros.errors import GwcNetError, InputError, Interrupted, SettingError
 from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.blocks import freeze_norms
 from gwcnet_ros.network.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
 from gwcnet_ros.network.variants import build_variant
 from gwcnet_ros.runtime.model import open_model
@@ -69,6 +70,8 @@ class Trainer:
         workers = min(cores // 2, MAX_WORKERS) if workers is None else max(workers, 0)
         torch.set_num_threads(max(1, min(torch.get_num_threads(), cores - workers)))
         self.network.train()
+        if self._recipe.freeze_norms:
+            freeze_norms(self.network)
         team, channels = self._team, self.network.input_format.channels
         steps = Steps(self._recipe, self._corpus.training, channels, team.rank, team.size)
         monitor = Monitor(self.folder.curves if team.leads else None, self.step, self._schedule.steps)

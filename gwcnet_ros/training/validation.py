@@ -71,7 +71,7 @@ class Validator:
         for dataset in self._datasets:
             for each in outcomes([contender], dataset.pairs[self._team.rank :: self._team.size], dataset.benchmark):
                 yield each.left, each.disparity, each.valid, each.truth
-        for left, right, truth, _ in [] if self._datasets else self._scenes:
+        for left, right, truth, *_ in [] if self._datasets else self._scenes:
             yield left, *contender.match(left, right), truth
 
     @cached_property

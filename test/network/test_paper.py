@@ -31,7 +31,7 @@ def test_heads_and_loss_match_the_authors_release(variant):
     heads = network.heads(LEFT, RIGHT, 64)
     np.testing.assert_allclose(torch.cat(heads), EXPECTED[f"{name}_heads"], atol=1e-3, rtol=0)
     truth = torch.full_like(heads[0], 9)
-    assert paper_loss(heads, Batch(None, None, truth, None, 64)).item() == pytest.approx(
+    assert paper_loss(heads, Batch(None, None, truth, None, None, 64)).item() == pytest.approx(
         EXPECTED[f"{name}_loss"], abs=1e-3
     )
 

@@ -32,7 +32,7 @@ def scenes():
 
 def batch_for(network, batch, rows=slice(None)):
     views = (view[rows].repeat(1, 1, 1, network.input_format.channels) for view in batch[:2])
-    return Batch(*views, batch.disparity[rows].clone(), batch.seen[rows], batch.disparity_range)
+    return Batch(*views, batch.disparity[rows].clone(), batch.seen[rows], batch.emphasis[rows], batch.disparity_range)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_accumulated_parts_give_the_whole_batchs_gradient(scenes):
         network.eval()  # batch norm's own statistics would differ between the parts
         uneven = batch_for(network, scenes)
         uneven.disparity[0, 8:] = math.nan
-        losses.append(learner.learn([Batch(*(each[rows] for each in uneven[:4]), 32) for rows in split], 0))
+        losses.append(learner.learn([Batch(*(each[rows] for each in uneven[:-1]), 32) for rows in split], 0))
         gradients.append(network.classif3[2].weight.grad)
     assert losses[0] == pytest.approx(losses[1], rel=1e-4)
     torch.testing.assert_close(*gradients, rtol=1e-2, atol=1e-3)
@@ -94,7 +94,7 @@ def test_gwcnet_gc_overfits_one_pair_under_the_papers_loss_and_optimiser():
     (left, right), (near_left, near_right) = plane(6, 96, 32), plane(20, 96, 32)
     left[16:], right[16:] = near_left[16:], near_right[16:]
     truth = torch.tensor([6.0, 20.0]).repeat_interleave(16)[:, None].repeat(1, 96).numpy()
-    batch = Batch.of([Sample(left, right, truth, truth > 0)], 3, 32)
+    batch = Batch.of([Sample(left, right, truth, truth > 0, 0 * left)], 3, 32)
 
     def error():
         with torch.no_grad():

@@ -4,6 +4,7 @@ import pytest
 
 from gwcnet_ros.training.samples import Sample
 from gwcnet_ros.training.scenes import SceneGenerator, camera
+from gwcnet_ros.training.scenes.ground import GroundLayout
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,27 @@ def test_a_seed_gives_the_same_scene(scenes):
 
 @pytest.mark.parametrize("fault", [camera.blind, camera.swap, camera.stripes])
 def test_pairs_that_cannot_be_matched_lose_their_labels(fault):
-    sample = Sample(*np.zeros((2, 32, 64), np.uint8), np.full((32, 64), 9, np.float32), np.ones((32, 64), bool))
+    sample = Sample(*np.zeros((2, 32, 64), np.uint8), np.full((32, 64), 9, np.float32), np.ones((32, 64), bool), None)
     fault(np.random.default_rng(0), sample)
     assert (sample.disparity < 0).all()
     assert not sample.seen.any()
+
+
+def test_a_plain_level_thing_without_ends_is_unknowable_and_a_textured_one_is_not(scenes, monkeypatch):
+    def site(layout, limit):
+        layout._enclose()
+        layout._span(layout._spot())
+
+    monkeypatch.setattr(
+        GroundLayout, "site", lambda layout, limit: vars(layout).update(_nearest=1, _depth=6) or site(layout, limit)
+    )
+    monkeypatch.setattr("gwcnet_ros.training.scenes.generator.GROUND_SHARE", 1)
+    rng, shares = np.random.default_rng(2), {True: [], False: []}
+    for _ in range(120):
+        sample = scenes(rng, 224, 256, 96, faults=False)
+        span = (cv2.erode(sample.emphasis, np.ones((3, 3))) > 128)[:, 128:]
+        steps = np.abs(cv2.Sobel(cv2.blur(sample.left.astype(np.float32), (5, 5)), -1, 1, 0, ksize=1))[:, 128:]
+        if span.sum() > 500 and not 0.05 < np.median(steps[span]) < 3:
+            shares[np.median(steps[span]) >= 3].append(sample.seen[:, 128:][span].mean())
+    assert np.median(shares[False]) == 0
+    assert np.median(shares[True]) > 0.9

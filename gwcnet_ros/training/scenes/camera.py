@@ -34,6 +34,25 @@ def expose(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
     return images
 
 
+def simulate(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
+    """uint8 images as a simulator gives them: sharp and alike, with white noise or none."""
+    gain = log_uniform(rng, 0.7, 1.7) * (0.4 / (radiances[0].mean() + 1e-3)) ** 0.7
+    gamma, noise = log_uniform(rng, 0.45, 1), rng.choice([0, rng.uniform(0, 3)])
+    images = (255 * cv2.pow((gain * radiance).clip(1e-6, 1), gamma) for radiance in radiances)
+    noisy = (image + noise * rng.standard_normal(image.shape, np.float32) for image in images)
+    return [image.round().clip(0, 255).astype(np.uint8) for image in noisy]
+
+
+def shake(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
+    """Motion blur, mostly from turning on the spot."""
+    angle = rng.normal(0, 0.1) if rng.random() < 0.65 else rng.uniform(0, np.pi)
+    reach = np.array([np.cos(angle), np.sin(angle)]) * rng.uniform(2, 16)
+    streak = np.zeros((35, 35), np.uint8)
+    start, end = (np.round(16 * (17 + sign * reach)).astype(int).tolist() for sign in (-1, 1))
+    cv2.line(streak, start, end, 255, 1, cv2.LINE_AA, shift=4)
+    return [cv2.filter2D(radiance, -1, streak / np.float32(streak.sum())) for radiance in radiances]
+
+
 def _uneven_gain(rng: Generator, shape: tuple[int, ...], strength: float) -> np.ndarray:
     """Vignetting and sheen differ between the views, so that a slow gradient is no safe match."""
     coarse = np.exp(rng.normal(0, strength, (3, 4))).astype(np.float32)

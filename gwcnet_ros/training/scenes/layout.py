@@ -1,5 +1,7 @@
 """Arranges solids into rooms, streets and clutter, so that their disparities fill a given range."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import cos, pi, sin
 from typing import NamedTuple
 
@@ -23,6 +25,7 @@ class Material(NamedTuple):
     albedo: float
     contrast: float
     gloss: float
+    upright: bool = False  # the texture is never turned
 
 
 def rotation(pitch: float = 0.0, yaw: float = 0.0, roll: float = 0.0) -> np.ndarray:
@@ -39,6 +42,8 @@ class Layout:
         self.upright = np.eye(3)  # rows: the world's right, down and forward
         self.floor_height: float | None = None
         self.has_sky = False
+        self.watched: list[int] = []  # solids that a robot could hit and overlook, and their harmless look-alikes
+        self.endless: list[int] = []  # level ones with no end in view
         self._solids: list[tuple] = []
         self._zoom = 1.0  # of the object being made, whose texture must not grow with it
         self._plain_share = rng.uniform(0.15, 0.75)
@@ -49,6 +54,14 @@ class Layout:
     @property
     def solids(self) -> np.ndarray:
         return np.array(self._solids, SOLID)
+
+    @contextmanager
+    def watching(self, endless: bool = False) -> Iterator[None]:
+        first = len(self._solids)
+        yield
+        self.watched += range(first, len(self._solids))
+        if endless:
+            self.endless += range(first, len(self._solids))
 
     def room(self, limit: int) -> None:
         rng = self.rng
@@ -236,6 +249,8 @@ class Layout:
         """`half` is in pixels at `disparity`, where the texture has its nominal scale too."""
         turn, quarter, u, v, mask = self.rng.random(5)
         angle = pi / 2 * int(4 * quarter) if turn < 0.7 else 2 * pi * quarter
+        if material.upright:
+            angle = 0
         c, s = (material.texels_per_pixel * disparity * self._zoom * part for part in (cos(angle), sin(angle)))
         texels = ((c, s, u * textures.SIDE), (-s, c, v * textures.SIDE))
         geometry = (shape, int(mask * len(self.bank.masks)), centre, axes, np.divide(half, disparity))

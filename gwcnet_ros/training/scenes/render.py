@@ -9,7 +9,7 @@ from gwcnet_ros.training.scenes.textures import MASK_SIDE, MIP_LEVELS, SIDE, STE
 
 # Each shape fills [-1, 1] on its own axes. Planes and cards lie at z = 0; cylinders run along y.
 PLANE, CARD, BOX, ELLIPSOID, CYLINDER = range(5)
-MISS = 1e9
+MISS, NEAR = 1e9, 1e-2
 SUBSAMPLES = ((-0.375, -0.125), (0.125, -0.375), (0.375, 0.125), (-0.125, 0.375))
 MIP_STARTS = np.cumsum([0] + [(SIDE >> level) ** 2 for level in range(MIP_LEVELS)])
 
@@ -118,17 +118,27 @@ def _intersect(sight: tuple, masks: np.ndarray, ray_x: float, ray_y: float) -> f
 @njit(fastmath=True, error_model="numpy")
 def _bounds(solid: np.void, view: View, height: int, width: int) -> tuple[int, int, int, int]:
     """The rows and columns that the solid can cover."""
+    if solid["shape"] == PLANE:
+        return 0, height, 0, width
+    corners = np.empty((8, 3))
+    for corner in range(8):
+        corners[corner] = solid["centre"]
+        for axis in range(3):
+            corners[corner] += solid["axes"][axis] * (solid["half"][axis] * (2 * (corner >> axis & 1) - 1))
     top, bottom, left, right = MISS, -MISS, MISS, -MISS
     for corner in range(8):
-        point = solid["centre"].copy()
         for axis in range(3):
-            point += solid["axes"][axis] * (solid["half"][axis] * (2 * (corner >> axis & 1) - 1))
-        if solid["shape"] == PLANE or point[2] < 1e-3:
-            return 0, height, 0, width
-        column = (point[0] - view.x) / point[2] * view.focal + view.cx
-        row = (point[1] - view.y) / point[2] * view.focal + view.cy - view.roll * column
-        top, bottom, left, right = min(top, row), max(bottom, row), min(left, column), max(right, column)
-    return max(int(top), 0), min(int(bottom) + 2, height), max(int(left), 0), min(int(right) + 2, width)
+            # A corner behind the camera slides along each of its edges until it is in front.
+            start, end = corners[corner], corners[corner ^ 1 << axis]
+            if max(start[2], end[2]) <= NEAR:
+                continue
+            slide = (NEAR - start[2]) / (end[2] - start[2]) if start[2] < NEAR else 0.0
+            x, y = start[0] + slide * (end[0] - start[0]), start[1] + slide * (end[1] - start[1])
+            scale = view.focal / max(start[2], NEAR)
+            column = (x - view.x) * scale + view.cx
+            row = (y - view.y) * scale + view.cy - view.roll * min(max(column, 0), width)
+            top, bottom, left, right = min(top, row), max(bottom, row), min(left, column), max(right, column)
+    return max(int(top) - 2, 0), min(int(bottom) + 4, height), max(int(left), 0), min(int(right) + 2, width)
 
 
 @njit(fastmath=True, error_model="numpy", cache=True)
@@ -233,8 +243,8 @@ def _radiance(
 @njit(fastmath=True, error_model="numpy", cache=True)
 def render(
     solids: np.ndarray, masks: np.ndarray, pyramids: np.ndarray, view: View, light: Light, lamp: tuple, size: tuple
-) -> tuple[np.ndarray, np.ndarray]:
-    """Radiance and depth. `lamp` is what `cast` gives for the lamp's view. Outlines get four samples a pixel."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Radiance, and what `cast` gives. `lamp` is what it gives for the lamp. Outlines get four samples a pixel."""
     height, width = size
     depth, owner = cast(solids, masks, view, height, width)
     image, nearby = np.empty((height, width), np.float32), np.empty(5, np.int32)
@@ -256,4 +266,4 @@ def render(
                             ray, index, z, nearest = shifted, nearby[candidate], hit, hit
                 total += _radiance(solids[index], pyramids, view, light, lamp, index, ray, z)
             image[row, column] = total / samples
-    return image, depth
+    return image, depth, owner

@@ -70,6 +70,22 @@ def tiles(rng: Generator) -> np.ndarray:
     return lines * rng.choice([-1, 1]) + rng.choice([0.02, 0.05, 0.1, 0.2]) * spectral_noise(rng, 1.2)
 
 
+def ribs(rng: Generator) -> np.ndarray:
+    """Corrugated sheet and slatted panels, with next to nothing that tells one rib from another."""
+    wave = np.sin(np.arange(SIDE) * 2 * np.pi / SIDE * int(log_uniform(rng, 6, 40))) + rng.uniform(-0.6, 0.6)
+    return np.tanh(log_uniform(rng, 0.5, 10) * wave) + log_uniform(rng, 0.002, 0.06) * spectral_noise(rng, 1.2)
+
+
+def boards(rng: Generator) -> np.ndarray:
+    """A wooden floor: long grain, seams, and a shade for each board."""
+    wide, row = int(rng.choice([16, 32, 64, 128])), np.arange(SIDE)[:, None]
+    wood = cv2.blur(
+        spectral_noise(rng, rng.uniform(0.5, 1.3)), (int(rng.integers(4, 40)), 1), borderType=cv2.BORDER_REFLECT
+    )
+    shades = rng.normal(0, rng.random(), SIDE // wide)[row // wide]
+    return wood / wood.std() + shades - rng.uniform(0, 5) * (row % wide < rng.integers(1, 4))
+
+
 def marked_wall(rng: Generator) -> np.ndarray:
     """A nearly plain surface with a few seams, labels or road markings."""
     marks = np.full((SIDE, SIDE), 128, np.uint8)
@@ -156,6 +172,8 @@ TEXTURE_SHARES: dict[Painter, int] = {
     marked_wall: 16,
     grain: 6,
     dots: 3,
+    ribs: 3,
+    boards: 4,
 }
 MASK_SHARES: dict[Painter, int] = {_blob: 40, _polygon: 20, _branches: 20, _fence: 12, _wheel: 8}
 
