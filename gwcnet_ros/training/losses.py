@@ -19,6 +19,7 @@ THIN_WIDTH, MAX_EMPHASIS = 17, 5
 # An estimate is dangerous if it is this share away from all the truth around it.
 MARGIN, OUTLINE = 0.12, 9
 INVENTION_COST, OVERSIGHT_COST = 12, 1.5
+REWARD = 1.7  # for trusting what is right; it offsets those costs, so that confidence stays a probability
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
 DIM_LEVEL, MAX_DIM_CAUTION = 30, 6
 
@@ -57,7 +58,9 @@ def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
 
     right = (error < TRUSTED_ERROR) & batch.seen & labelled
     caution = (DIM_LEVEL / batch.left.float().mean((1, 2, 3))).square().clamp(1, MAX_DIM_CAUTION).view(-1, 1, 1)
-    stakes = emphasis * torch.where(right, 1 / caution, caution) + _danger(disparity.detach(), batch, emphasis) * ~right
+    stakes = (
+        emphasis * torch.where(right, REWARD / caution, caution) + _danger(disparity.detach(), batch, emphasis) * ~right
+    )
     misjudgement = F.binary_cross_entropy_with_logits(trust, right.float(), stakes, reduction="none")
     return (
         _mean(_robust(error), weight)

@@ -43,14 +43,14 @@ def simulate(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
     return [image.round().clip(0, 255).astype(np.uint8) for image in noisy]
 
 
-def shake(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
-    """Motion blur, mostly from turning on the spot."""
+def motion_streak(rng: Generator) -> np.ndarray:
+    """A kernel of motion blur, mostly from turning on the spot."""
     angle = rng.normal(0, 0.1) if rng.random() < 0.65 else rng.uniform(0, np.pi)
     reach = np.array([np.cos(angle), np.sin(angle)]) * rng.uniform(2, 16)
     streak = np.zeros((35, 35), np.uint8)
     start, end = (np.round(16 * (17 + sign * reach)).astype(int).tolist() for sign in (-1, 1))
     cv2.line(streak, start, end, 255, 1, cv2.LINE_AA, shift=4)
-    return [cv2.filter2D(radiance, -1, streak / np.float32(streak.sum())) for radiance in radiances]
+    return streak / np.float32(streak.sum())
 
 
 def _uneven_gain(rng: Generator, shape: tuple[int, ...], strength: float) -> np.ndarray:

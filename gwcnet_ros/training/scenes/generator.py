@@ -12,8 +12,9 @@ from gwcnet_ros.training.scenes.render import Light, View, cast, render
 from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
 LAYOUT_SHARES = {Layout.room: 0.55, Layout.street: 0.25, Layout.wall: 0.2}
-GROUND_SHARE, SIMULATED_SHARE, SHAKEN_SHARE = 0.5, 0.4, 0.06  # the second is a share of the first
+GROUND_SHARE, SIMULATED_SHARE, SHAKEN_SHARE = 0.5, 0.4, 0.08  # the second is a share of the first
 MIN_GROUND_RANGE = 64
+NARROW_GAP = np.ones((1, 11), np.uint8)
 FAINTEST_TEXTURE = 0.004  # a step in radiance, as a share of the image's mean
 UNSEEN_SEED = 2**32  # past every recipe's seed
 LAMP_SHRINK = 3  # a coarse shadow map is cheap, and gives soft shadows
@@ -74,7 +75,10 @@ class SceneGenerator:
         owner = rendered[0][2]
         seen &= ~_unknowable(layout, radiances[0], owner)
         if not simulated and rng.random() < SHAKEN_SHARE:
-            radiances = camera.shake(rng, radiances)
+            streak = camera.motion_streak(rng)
+            radiances = [cv2.filter2D(radiance, -1, streak) for radiance in radiances]
+            # A pixel that blends two surfaces has no one disparity.
+            seen &= np.abs(cv2.filter2D(disparity, -1, streak) - disparity) < 0.5
         left, right = (camera.simulate if simulated else camera.expose)(rng, radiances)
         return Sample(left, right, disparity, seen, _emphasis(layout, owner))
 
@@ -114,8 +118,8 @@ def unseen_scenes(count: int, height: int, width: int, disparity_range: int) -> 
 
 
 def _unknowable(layout: Layout, radiance: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    """Level things with no end in view and no texture: they look the same at every disparity."""
-    unknowable = np.zeros(owner.shape, bool)
+    """Gaps too narrow to pass for free space; and plain, level things with no end in view, which fit any disparity."""
+    unknowable = cv2.morphologyEx(np.isin(owner, layout.watched).view(np.uint8), cv2.MORPH_BLACKHAT, NARROW_GAP) > 0
     for index in layout.endless:
         pixels = owner == index
         steps = np.abs(radiance[:, 2:] - radiance[:, :-2])[pixels[:, 1:-1]]
@@ -126,7 +130,7 @@ def _unknowable(layout: Layout, radiance: np.ndarray, owner: np.ndarray) -> np.n
 
 def _emphasis(layout: Layout, owner: np.ndarray) -> np.ndarray:
     """Highest on what is fewest rows tall. It reaches a little past the outline, so that swelling does not pay."""
-    watched = np.isin(owner, layout.watched).astype(np.float32)
+    watched = cv2.morphologyEx(np.isin(owner, layout.watched).astype(np.float32), cv2.MORPH_CLOSE, NARROW_GAP)
     emphasis = watched * (1.25 - cv2.blur(watched, (1, 81))).clip(0.25, 1)
     return (255 * np.maximum(emphasis, 0.4 * cv2.dilate(emphasis, np.ones((7, 7), np.uint8)))).astype(np.uint8)
 

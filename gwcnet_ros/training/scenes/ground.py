@@ -28,6 +28,8 @@ class GroundLayout(Layout):
         self._baseline = log_uniform(rng, 0.05, 0.2)
         self._camouflage, self._plain_share = None, rng.uniform(0.3, 0.9)
         self._nearest = self._depth = 0.0  # of what may be placed
+        # Bold texture all around tempts a network to read straight through a plain thing.
+        self._bold = rng.random() < 0.3
         self._floor = self._floor_material()
 
     def site(self, limit: int) -> None:
@@ -42,7 +44,11 @@ class GroundLayout(Layout):
         low = {self._plank: 10, self._paint: 6, self._rail: 2.5, self._span: 2, self._pallet: 0.6, self._steps: 0.7}
         low |= {self._cable: 0.8, self._post: 1.2}
         bulky = {self._furniture: 4, self._rack: 1.3, self._fence: 1.6, self._ribbed_panel: 1.4, self._cabinet: 2}
-        for makers, count, nearest in ((low, 2.8, 0.0), (bulky, 1.7, 0.9)):
+        bulky |= {self._partition: 1}
+        if self._bold:
+            low |= {self._span: 16, self._rail: 8}
+            bulky = {self._fence: 3, self._ribbed_panel: 1, self._partition: 1, self._furniture: 1}
+        for makers, count, nearest in ((low, 3.2, 0.0), (bulky, 1.0 if self._bold else 1.7, 0.9)):
             shares = np.array(list(makers.values()))
             for kind in rng.choice(len(makers), rng.poisson(count), p=shares / shares.sum()):
                 list(makers)[kind](self._spot(nearest))
@@ -57,7 +63,12 @@ class GroundLayout(Layout):
         self._add(PLANE, self._point(0, 0, far), np.eye(3), self._finish(1), far)
         self._lay_floor()
         turn = rng.normal(0, 0.08) if rng.random() < 0.5 else rng.uniform(-0.8, 0.8)
-        paint, tall = self._finish(0.65), rng.uniform(0.8, 3) if self.has_sky else 8.0
+        paint, tall = (
+            self._bold_finish() if self._bold else self._finish(0.65),
+            rng.uniform(0.8, 3) if self.has_sky else 8.0,
+        )
+        if rng.random() < 0.12:
+            paint = self._ribbed_finish()
         self._wall(np.array([0, 0, self._depth]), turn, tall, paint)
         for side in (-1, 1):
             if rng.random() < 0.4:
@@ -193,7 +204,7 @@ class GroundLayout(Layout):
 
     def _fence(self, spot: np.ndarray) -> None:
         rng, turn, finish = self.rng, self._turn(), self._finish(0.8)
-        pitch, wide, tall = log_uniform(rng, 0.02, 0.2), log_uniform(rng, 0.5, 4), log_uniform(rng, 0.25, 1.6)
+        pitch, wide, tall = log_uniform(rng, 0.02, 0.13), log_uniform(rng, 0.6, 4), log_uniform(rng, 0.25, 1.6)
         with self.watching():
             half = (pitch * rng.uniform(0.1, 0.35), tall / 2, log_uniform(rng, 0.001, 0.01))
             self._bars(spot, turn, wide, pitch, half, finish)
@@ -201,11 +212,14 @@ class GroundLayout(Layout):
             self._box(spot + _up(up), (min(wide, 120 * pitch) / 2, 0.015, 0.004), turn, finish)
 
     def _ribbed_panel(self, spot: np.ndarray) -> None:
-        rng = self.rng
-        ribs = self._finish(0)._replace(texture=self.bank.pick(rng, textures.ribs), gloss=0.0, upright=True)
-        half = (log_uniform(rng, 0.2, 1.6), log_uniform(rng, 0.12, 0.9), 0.005)
-        with self.watching():
-            self._box(spot + _up(half[1]), half, self._turn(), ribs)
+        half = (log_uniform(self.rng, 0.2, 1.6), log_uniform(self.rng, 0.12, 0.9), 0.005)
+        self._box(spot + _up(half[1]), half, self._turn(), self._ribbed_finish())
+
+    def _partition(self, spot: np.ndarray) -> None:
+        """Folding doors across much of the view."""
+        self._door(
+            spot * self.rng.uniform(1, 1.8), self._turn(), log_uniform(self.rng, 1.2, 4), self.rng.uniform(1, 2.4)
+        )
 
     def _cabinet(self, spot: np.ndarray) -> None:
         rng, turn = self.rng, self._any_turn()
@@ -265,6 +279,15 @@ class GroundLayout(Layout):
             return material._replace(contrast=log_uniform(rng, 3e-4, 0.02), albedo=albedo, gloss=0.0)
         return material._replace(contrast=log_uniform(rng, 0.03, 0.4), albedo=albedo)
 
+    def _bold_finish(self) -> Material:
+        rng = self.rng
+        texture = self.bank.pick(rng, textures.clouds if rng.random() < 0.6 else None)
+        return Material(texture, log_uniform(rng, 0.3, 1.2), rng.uniform(0.3, 0.7), log_uniform(rng, 0.1, 0.5), 0.0)
+
+    def _ribbed_finish(self) -> Material:
+        texture = self.bank.pick(self.rng, textures.ribs if self.rng.random() < 0.6 else textures.tiles)
+        return self._finish(0)._replace(texture=texture, gloss=0.0, upright=True)
+
     def _low_finish(self) -> Material:
         finish = self._finish(0.72)
         if self.rng.random() < 0.3:
@@ -272,6 +295,8 @@ class GroundLayout(Layout):
         return finish
 
     def _floor_material(self) -> Material:
+        if self._bold:
+            return self._bold_finish()
         rng, finish = self.rng, self._finish(0.22)
         painter = [textures.boards, textures.clouds, textures.tiles, None][rng.choice(4, p=[0.3, 0.3, 0.1, 0.3])]
         return finish._replace(
