@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gwcnet_ros.errors import GwcNetError
+    from gwcnet_ros.rig.geometry import Camera, StereoRig
     from gwcnet_ros.settings import DepthSettings
     from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
     from gwcnet_ros.stereo.pipeline import StereoFrame, StereoPipeline
-    from gwcnet_ros.stereo.rig import Camera, StereoRig
 
 __version__ = "0.2.0"
 __all__ = [
@@ -21,7 +21,7 @@ __all__ = [
     "StereoResult",
     "StereoRig",
 ]
-_HOMES = ("errors", "settings", "stereo.rig", "stereo.matcher", "stereo.pipeline")
+_HOMES = ("errors", "settings", "rig.geometry", "stereo.matcher", "stereo.pipeline")
 
 
 def __getattr__(name: str) -> Any:

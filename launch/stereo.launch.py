@@ -8,7 +8,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from gwcnet_ros.ros.launching import (
+from gwcnet_ros.ros.launch.plan import (
     NAMESPACE,
     SAMPLE_FRAME,
     LaunchPlan,

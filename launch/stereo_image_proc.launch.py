@@ -7,17 +7,19 @@ from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDesc
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import SetRemap
 
-from gwcnet_ros.ros import stock
+from gwcnet_ros.ros.launch import stereo_image_proc
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = [DeclareLaunchArgument(name, default_value=str(value)) for name, value in stock.ARGUMENTS.items()]
+    arguments = [
+        DeclareLaunchArgument(name, default_value=str(value)) for name, value in stereo_image_proc.ARGUMENTS.items()
+    ]
     return LaunchDescription([*arguments, OpaqueFunction(function=_include)])
 
 
 def _include(context: LaunchContext) -> list[Action]:
-    plan = stock.translate(context.launch_configurations)
+    plan = stereo_image_proc.translate(context.launch_configurations)
     ours = PythonLaunchDescriptionSource(str(Path(__file__).with_name("stereo.launch.py")))
     remaps = [SetRemap(source, target) for source, target in plan.remappings]
-    notices = [LogInfo(msg=stock.unused_notice(plan.unused))] if plan.unused else []
+    notices = [LogInfo(msg=stereo_image_proc.unused_notice(plan.unused))] if plan.unused else []
     return [*notices, GroupAction([*remaps, IncludeLaunchDescription(ours, launch_arguments=plan.arguments.items())])]

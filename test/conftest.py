@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from gwcnet_ros import StereoMatcher
-from gwcnet_ros.ros.isolation import isolate_dds
+from gwcnet_ros.ros.harness.isolation import isolate_dds
 from gwcnet_ros.runtime.privacy import block_analytics
 
 isolate_dds()

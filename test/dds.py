@@ -8,9 +8,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
-from gwcnet_ros.ros.listener import Listener
+from gwcnet_ros.ros.harness.listener import Listener
+from gwcnet_ros.ros.harness.player import Player
 from gwcnet_ros.ros.node import StereoNode
-from gwcnet_ros.ros.player import Player
 
 
 class Robot:

@@ -7,8 +7,8 @@ import numpy as np
 from rigs import LEFT, RIGHT, plane
 from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 
+from gwcnet_ros.offline.bags.storage import TYPES, serialise
 from gwcnet_ros.streams import messages
-from gwcnet_ros.streams.bags.files import TYPES, serialise
 
 SIZE = {"width": 320, "height": 240, "cx": 160.0, "cy": 120.0}
 CAMERAS = replace(LEFT, **SIZE), replace(RIGHT, **SIZE)

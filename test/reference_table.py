@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from gwcnet_ros.ros.launching import LAUNCH_OPTIONS
+from gwcnet_ros.ros.launch.plan import LAUNCH_OPTIONS
 from gwcnet_ros.settings import NodeSettings
 from gwcnet_ros.training.recipe import Crop, Recipe
 

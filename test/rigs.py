@@ -9,10 +9,10 @@ import numpy as np
 from gwcnet_ros import StereoMatcher
 from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.input_format import InputFormat
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.rig.calibration import IDENTITY, intrinsics
+from gwcnet_ros.rig.geometry import Camera
+from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.selftest import noise_texture
-from gwcnet_ros.stereo.calibration import IDENTITY, intrinsics
-from gwcnet_ros.stereo.rig import Camera
 
 LEFT = Camera(640, 480, 500.0, 500.0, 320.0, 240.0)
 RIGHT = Camera(640, 480, 500.0, 500.0, 320.0, 240.0, tx=-50.0)

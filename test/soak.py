@@ -16,9 +16,9 @@ from dds import Robot
 from rigs import LEFT, RIGHT, plane
 
 from gwcnet_ros.evaluation.sample import CalibratedPair
-from gwcnet_ros.ros.isolation import isolate_dds
-from gwcnet_ros.ros.listener import float_pixels
-from gwcnet_ros.ros.player import Player
+from gwcnet_ros.ros.harness.isolation import isolate_dds
+from gwcnet_ros.ros.harness.listener import float_pixels
+from gwcnet_ros.ros.harness.player import Player
 
 DEPTH = "depth/image_rect"
 # Both rigs see the plane at 2 m, so any mix of their images and calibrations gives another depth.

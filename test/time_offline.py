@@ -28,8 +28,8 @@ from gwcnet_ros.evaluation.sample import sample_pair
 from gwcnet_ros.evaluation.sgbm import best_sgbm
 from gwcnet_ros.evaluation.timing import pair_to_time
 from gwcnet_ros.memory import keep_freed_memory
+from gwcnet_ros.offline.bags.storage import TYPES
 from gwcnet_ros.stereo.files import read_image
-from gwcnet_ros.streams.bags.files import TYPES
 from gwcnet_ros.streams.decoding import decode_image
 
 SIZES = [(320, 240), (640, 480), (848, 480), (1280, 720), (1920, 1080)]

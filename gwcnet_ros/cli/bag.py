@@ -24,9 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from gwcnet_ros.cli.progress import counting_pairs, print_summary
-    from gwcnet_ros.streams.bags.depth import DepthAdder
-    from gwcnet_ros.streams.bags.feed import image_topics
-    from gwcnet_ros.streams.bags.files import open_bag
+    from gwcnet_ros.offline.bags.depth import DepthAdder
+    from gwcnet_ros.offline.bags.feed import image_topics
+    from gwcnet_ros.offline.bags.storage import open_bag
 
     stored, namespace = stored_values(arguments), namespace_of(arguments)
     model = given_settings(arguments, MatcherSettings, stored)

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--pair", type=Path, nargs=2, metavar=("LEFT", "RIGHT"), help="Images to use instead of the sample pair."
     )
     parser.add_argument("--colour", "--color", action="store_true", help="Give colour images instead of grey ones.")
-    parser.add_argument("--repeats", type=int, help="Calls of each contender. Default: 21, or 60 with --node.")
+    parser.add_argument("--repeats", type=int, help="Calls of each method. Default: 21, or 60 with --node.")
     add_settings(parser, MatcherSettings)
 
 
@@ -56,7 +56,7 @@ def _report_matchers(title: str, matcher: "StereoMatcher", pair: "CalibratedPair
 
 
 def _report_node(title: str, matcher: "StereoMatcher", pair: "CalibratedPair", repeats: int) -> None:
-    from gwcnet_ros.ros.bench import TOPICS, time_node
+    from gwcnet_ros.ros.harness.bench import TOPICS, time_node
 
     timing = time_node(matcher, pair, repeats)
     print(f"\n{title}, with {', '.join(TOPICS)} subscribed")

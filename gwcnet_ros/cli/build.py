@@ -7,7 +7,7 @@ from pathlib import Path
 from gwcnet_ros.cli.flags import add_settings, given_settings, image_size
 from gwcnet_ros.cli.installing import install_extra
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.ros.launching import NAMESPACE, NODE_NAME
+from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
 from gwcnet_ros.settings import DepthSettings, MatcherSettings
 
 INSTALL = install_extra("desktop")
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from gwcnet_ros.cli.progress import prepare_with_progress
-    from gwcnet_ros.ros.parameter_file import read_parameters
+    from gwcnet_ros.ros.launch.parameter_file import read_parameters
     from gwcnet_ros.stereo.matcher import StereoMatcher
     from gwcnet_ros.stereo.views import scaled_size
 

@@ -29,8 +29,8 @@ def run(arguments: Namespace) -> int:
 
 def _check_bag(arguments: Namespace) -> int:
     from gwcnet_ros.cli.progress import counting_pairs
-    from gwcnet_ros.streams.bags.checkup import check_bag
-    from gwcnet_ros.streams.bags.files import open_bag
+    from gwcnet_ros.offline.bags.check import check_bag
+    from gwcnet_ros.offline.bags.storage import open_bag
 
     with open_bag(arguments.bag) as bag:
         camera = find_camera(arguments, stored_values(arguments), bag.types)
@@ -43,7 +43,7 @@ def _check_bag(arguments: Namespace) -> int:
 
 
 def _check_machine(arguments: Namespace) -> int:
-    from gwcnet_ros.evaluation.checkup import installed_versions
+    from gwcnet_ros.evaluation.machine import installed_versions
     from gwcnet_ros.runtime.installing import has_nvidia_gpu
     from gwcnet_ros.runtime.selection import CANDIDATES
 
@@ -67,7 +67,7 @@ def _check_machine(arguments: Namespace) -> int:
 def _report(settings: MatcherSettings, size: tuple[int, int]) -> bool | None:
     """Whether the back end passes; None if it cannot start."""
     from gwcnet_ros.cli.progress import prepare_with_progress
-    from gwcnet_ros.evaluation.checkup import examine
+    from gwcnet_ros.evaluation.machine import examine
     from gwcnet_ros.stereo.matcher import StereoMatcher
 
     label = f"  {settings.backend:10}"

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from gwcnet_ros.ros.demo import run_demo
+    from gwcnet_ros.ros.harness.demo import run_demo
 
     rate = given_settings(arguments, PlayerSettings).rate
     report = run_demo(given_settings(arguments, MatcherSettings), arguments.out, rate, arguments.seconds)

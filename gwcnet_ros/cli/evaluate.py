@@ -40,8 +40,8 @@ def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     from gwcnet_ros.evaluation import reports
-    from gwcnet_ros.evaluation.contenders import SGBM, open_contender
     from gwcnet_ros.evaluation.layouts import open_dataset
+    from gwcnet_ros.evaluation.methods import SGBM, open_method
     from gwcnet_ros.evaluation.scoring import outcomes, select_pairs
 
     settings = given_settings(arguments, MatcherSettings)
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> None:
     if arguments.submission and (len(names) > 1 or arguments.json or arguments.error_maps):
         raise SettingError("--submission takes one --model, and no --json or --error-maps: test pairs have no labels.")
     dataset = open_dataset(arguments.dataset, arguments.list_root)
-    models = [open_contender(replace(settings, model=name)) for name in names]
+    models = [open_method(replace(settings, model=name)) for name in names]
     dataset, split = select_pairs(dataset, "test" if arguments.submission else arguments.split, models)
     pairs = tqdm(dataset.pairs, unit="pair", disable=None, leave=False)
 

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from gwcnet_ros.training.export import export_model
+    from gwcnet_ros.export.model_folder import export_model
 
     export_model(arguments.checkpoint, arguments.out, given_settings(arguments, ExportSettings))
     print(f"Wrote {arguments.out}. Run it with model:={arguments.out.resolve()}")

@@ -28,11 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from gwcnet_ros.cli.progress import counting_pairs, print_summary
-    from gwcnet_ros.streams.folders.inference import Inference
-    from gwcnet_ros.streams.folders.shots import find_shots
+    from gwcnet_ros.offline.image_pairs import find_pairs
+    from gwcnet_ros.offline.infer import Inference
 
-    settings, shots = given_settings(arguments, InferSettings), find_shots(arguments.left, arguments.right)
-    inference = Inference(shots, arguments.out, arguments.write or ("pfm", "picture"), settings)
-    with counting_pairs(shots.expected) as advance:
+    settings, source = given_settings(arguments, InferSettings), find_pairs(arguments.left, arguments.right)
+    inference = Inference(source, arguments.out, arguments.write or ("pfm", "picture"), settings)
+    with counting_pairs(source.expected) as advance:
         summary = inference.run(advance)
     return print_summary(summary, f"files to {arguments.out}")

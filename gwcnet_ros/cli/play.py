@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from gwcnet_ros.ros.player import sample_player
+    from gwcnet_ros.ros.harness.player import sample_player
     from gwcnet_ros.ros.process import spin_until_signalled
 
     spin_until_signalled(lambda: sample_player(given_settings(arguments, PlayerSettings).rate), arguments.ros_arguments)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from gwcnet_ros.offline.summary import Summary
 from gwcnet_ros.stereo.matcher import StereoMatcher
-from gwcnet_ros.streams.batch import Summary
 
 
 def prepare_with_progress(matcher: StereoMatcher, size: tuple[int, int]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gwcnet_ros.cli.flags import add_settings, given_values
 from gwcnet_ros.errors import SettingError
-from gwcnet_ros.ros.launching import NAMESPACE, NODE_NAME
+from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
 from gwcnet_ros.settings import TopicSettings
 
 # A recorder may write one camera in bursts.
@@ -32,14 +32,14 @@ def namespace_of(arguments: Namespace) -> str:
 
 
 def stored_values(arguments: Namespace) -> dict[str, Any]:
-    from gwcnet_ros.ros.parameter_file import read_parameters
+    from gwcnet_ros.ros.launch.parameter_file import read_parameters
 
     node = f"{namespace_of(arguments)}/{NODE_NAME}"
     return read_parameters(arguments.params_file, node) if arguments.params_file else {}
 
 
 def find_camera(arguments: Namespace, stored: dict[str, Any], types: Mapping[str, str]) -> TopicSettings:
-    from gwcnet_ros.streams.bags.topics import find_topics
+    from gwcnet_ros.offline.bags.topics import find_topics
 
     # A parameter file that leaves out `rectify` means what it does to the node.
     defaults = {"queue_size": QUEUE_SIZE} | ({"rectify": False} if arguments.params_file else {})

@@ -36,16 +36,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from gwcnet_ros.runtime.model import BareCheckpoint
+    from gwcnet_ros.training.distributed import join_process_group
     from gwcnet_ros.training.recipe import load_recipe
-    from gwcnet_ros.training.team import join_team
     from gwcnet_ros.training.trainer import train
 
     recipe = load_recipe(arguments.recipe, arguments.set, **_given(arguments))
-    with join_team() as team:
-        if not team.leads:
+    with join_process_group() as group:
+        if not group.leads:
             logging.getLogger("gwcnet_ros").setLevel(logging.ERROR)
-        folder = train(recipe, arguments.out, team, arguments.resume, arguments.workers).folder
-    if not team.leads:
+        folder = train(recipe, arguments.out, group, arguments.resume, arguments.workers).folder
+    if not group.leads:
         return
     command = BareCheckpoint(folder.result).export_command(folder.model)
     if arguments.no_export:
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> None:
         return
     if not folder.model.exists():
         try:
-            from gwcnet_ros.training.export import export_model
+            from gwcnet_ros.export.model_folder import export_model
 
             export_model(str(folder.result), folder.model, ExportSettings())
         except ModuleNotFoundError as error:

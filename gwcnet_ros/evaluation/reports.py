@@ -9,8 +9,8 @@ from typing import Any
 
 from gwcnet_ros.atomic import check_unused
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.evaluation.contenders import SGBM, Contender
 from gwcnet_ros.evaluation.datasets import Benchmark, Dataset
+from gwcnet_ros.evaluation.methods import SGBM, Method
 from gwcnet_ros.evaluation.metrics import MAX_TRUTH, METRICS, Score, average
 from gwcnet_ros.evaluation.scoring import SPLIT_NAMES, Outcome
 from gwcnet_ros.stereo.colours import colour_error
@@ -20,13 +20,13 @@ REPORT_VERSION = 1
 
 
 class Report:
-    def __init__(self, dataset: Dataset, split: str, contenders: list[Contender]) -> None:
+    def __init__(self, dataset: Dataset, split: str, methods: list[Method]) -> None:
         self._dataset, self._split = dataset, split
-        self._scores: dict[Contender, dict[str, Score]] = {contender: {} for contender in contenders}
+        self._scores: dict[Method, dict[str, Score]] = {method: {} for method in methods}
 
     def add(self, outcome: Outcome) -> None:
         if outcome.score:
-            self._scores[outcome.contender][outcome.pair.name] = outcome.score
+            self._scores[outcome.method][outcome.pair.name] = outcome.score
 
     def table(self) -> str:
         means, metric, skipped = self._means(), self._dataset.benchmark.metric, len(self._skipped())
@@ -35,22 +35,22 @@ class Report:
             f"scored on {self._dataset.labels}"
             + (f"; {skipped} more skipped, as under a tenth of their truth is below {MAX_TRUTH}" if skipped else "")
         ]
-        name_width = max(len("Dense"), *(len(contender.name) for contender in means)) + 2
+        name_width = max(len("Dense"), *(len(method.name) for method in means)) + 2
         for title, part in (("Dense", "dense"), ("Kept", "kept")):
             headings = [*METRICS, f"{metric} / SGBM", *(["kept %"] if part == "kept" else [])]
             lines += ["", title.ljust(name_width) + _cells(headings, headings)]
             baseline = getattr(means[SGBM], part)[metric]
-            for contender, score in means.items():
+            for method, score in means.items():
                 errors = getattr(score, part)
                 figures = [*errors.values(), errors[metric] / baseline if baseline else math.nan, score.kept_percent]
-                lines.append(contender.name.ljust(name_width) + _cells([f"{x:.2f}" for x in figures], headings))
+                lines.append(method.name.ljust(name_width) + _cells([f"{x:.2f}" for x in figures], headings))
         return "\n".join(lines)
 
     def as_json(self) -> str:
         models = [
-            {"name": contender.name, "description": contender.description, **_plain(asdict(mean))}
-            | {"pairs": {name: _plain(asdict(score)) for name, score in self._scores[contender].items()}}
-            for contender, mean in self._means().items()
+            {"name": method.name, "description": method.description, **_plain(asdict(mean))}
+            | {"pairs": {name: _plain(asdict(score)) for name, score in self._scores[method].items()}}
+            for method, mean in self._means().items()
         ]
         dataset = {"dataset": self._dataset.benchmark.name, "labels": self._dataset.labels, "split": self._split}
         content = {"format_version": REPORT_VERSION, **dataset, "skipped": self._skipped(), "models": models}
@@ -58,7 +58,7 @@ class Report:
 
     def write_error_map(self, folder: Path, outcome: Outcome) -> None:
         """Models are numbered, since two paths can end in the same name."""
-        number, name = list(self._scores).index(outcome.contender) + 1, Path(outcome.contender.name).name
+        number, name = list(self._scores).index(outcome.method) + 1, Path(outcome.method.name).name
         path = folder / f"{number}_{re.sub(r'[^A-Za-z0-9.-]+', '_', name)}" / f"{outcome.pair.name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         write_image(path, colour_error(outcome.disparity, outcome.truth, outcome.valid))
@@ -66,13 +66,13 @@ class Report:
     def _skipped(self) -> list[str]:
         return [pair.name for pair in self._dataset.pairs if pair.name not in self._scores[SGBM]]
 
-    def _means(self) -> dict[Contender, Score]:
+    def _means(self) -> dict[Method, Score]:
         if not self._scores[SGBM]:
             raise InputError(
                 f"No pair has a tenth of its truth between 0 and {MAX_TRUTH} px. Use a smaller resolution of the "
                 "dataset; and for its test split, --submission."
             )
-        return {contender: average(list(scores.values())) for contender, scores in self._scores.items()}
+        return {method: average(list(scores.values())) for method, scores in self._scores.items()}
 
 
 def submission_folder(folder: Path, benchmark: Benchmark) -> Path:

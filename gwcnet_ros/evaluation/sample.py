@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gwcnet_ros.errors import GwcNetError
-from gwcnet_ros.stereo.rig import Camera
+from gwcnet_ros.rig.geometry import Camera
 
 FOCAL, CX, CY, RIGHT_CX_OFFSET, BASELINE = 994.978, 311.193, 254.877, 31.086, 0.193001
 

@@ -1,4 +1,4 @@
-"""Scores contenders on a dataset's pairs."""
+"""Scores methods on a dataset's pairs."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.evaluation.contenders import Contender
 from gwcnet_ros.evaluation.datasets import SCENE_FLOW, Benchmark, Dataset, PairFiles, check_files
+from gwcnet_ros.evaluation.methods import Method
 from gwcnet_ros.evaluation.metrics import Score, is_scorable, score_pair
 
 SPLIT_NAMES = {"all": "labelled", "train": "training", "val": "validation", "test": "test"}
@@ -15,10 +15,10 @@ SPLIT_NAMES = {"all": "labelled", "train": "training", "val": "validation", "tes
 
 @dataclass(frozen=True)
 class Outcome:
-    """One contender on one pair."""
+    """One method on one pair."""
 
     pair: PairFiles
-    contender: Contender
+    method: Method
     left: np.ndarray
     disparity: np.ndarray
     valid: np.ndarray
@@ -26,10 +26,10 @@ class Outcome:
     score: Score | None  # None for a pair that the paper's rule skips
 
 
-def select_pairs(dataset: Dataset, split: str, contenders: list[Contender]) -> tuple[Dataset, str]:
+def select_pairs(dataset: Dataset, split: str, methods: list[Method]) -> tuple[Dataset, str]:
     """The pairs to score, and their split. `auto` takes the validation pairs if the others are for training on."""
     if split == "auto":
-        trained_on = dataset.benchmark == SCENE_FLOW or any(contender.authors_format for contender in contenders)
+        trained_on = dataset.benchmark == SCENE_FLOW or any(method.authors_format for method in methods)
         split = "val" if trained_on and dataset.only("val").pairs else "all"
     chosen = dataset.only(split)
     if not chosen.pairs:
@@ -39,13 +39,13 @@ def select_pairs(dataset: Dataset, split: str, contenders: list[Contender]) -> t
     return chosen, split
 
 
-def outcomes(contenders: list[Contender], pairs: Iterable[PairFiles], benchmark: Benchmark) -> Iterator[Outcome]:
+def outcomes(methods: list[Method], pairs: Iterable[PairFiles], benchmark: Benchmark) -> Iterator[Outcome]:
     for pair in pairs:
         left, right, truth = pair.read()
         if benchmark.cropped:
             height, width = benchmark.cropped
             left, right, truth = (image[-height:, -width:] for image in (left, right, truth))
-        for contender in contenders:
-            disparity, valid = contender.estimate(left, right, benchmark.padded)
+        for method in methods:
+            disparity, valid = method.estimate(left, right, benchmark.padded)
             score = score_pair(disparity, valid, truth) if is_scorable(truth) else None
-            yield Outcome(pair, contender, left, disparity, valid, truth, score)
+            yield Outcome(pair, method, left, disparity, valid, truth, score)

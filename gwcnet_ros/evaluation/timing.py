@@ -16,13 +16,13 @@ import numpy as np
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.evaluation.sgbm import create_sgbm
+from gwcnet_ros.rig.geometry import Camera
 from gwcnet_ros.stereo.images import check_size, checked_pair, with_channels
 from gwcnet_ros.stereo.matcher import StereoMatcher
-from gwcnet_ros.stereo.rig import Camera
 from gwcnet_ros.stereo.views import resize
 
 OURS = "gwcnet"
-# Thread pools spin for a moment after their work, which would tax the next contender.
+# Thread pools spin for a moment after their work, which would tax the next method.
 PAUSE_SECONDS = 0.01
 
 

@@ -2,9 +2,9 @@
 
 import time
 
+from gwcnet_ros.rig.geometry import StereoRig
 from gwcnet_ros.ros.worker import NewestWins
 from gwcnet_ros.stereo.alignment import Alignment, measure_alignment
-from gwcnet_ros.stereo.rig import StereoRig
 from gwcnet_ros.stereo.views import Views
 
 CHECK_SECONDS, STALE_SECONDS = 1.0, 3.0

@@ -11,10 +11,10 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from gwcnet_ros.errors import GwcNetError, SettingError
-from gwcnet_ros.ros.health import Health
-from gwcnet_ros.ros.launching import NAMESPACE, NODE_NAME
-from gwcnet_ros.ros.outlets import Outlets
+from gwcnet_ros.ros.diagnostics import Diagnostics
+from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
 from gwcnet_ros.ros.parameters import changed_settings, declare_settings
+from gwcnet_ros.ros.publishers import Publishers
 from gwcnet_ros.ros.session import Session
 from gwcnet_ros.settings import NodeSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
@@ -31,10 +31,10 @@ class StereoNode(LifecycleNode):
         self.worker_stuck = False  # a slow call outlived its session
         self._open_matcher = open_matcher
         self._matcher: StereoMatcher | None = None
-        self._outlets: Outlets | None = None
+        self._outputs: Publishers | None = None
         self._session: Session | None = None
         self._start_error = ""
-        self._health = Health(self)
+        self._diagnostics = Diagnostics(self)
         self.add_on_set_parameters_callback(self._on_parameters)
         # Simulated time may stand still, and that is when users need to hear why nothing happens.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -75,24 +75,24 @@ class StereoNode(LifecycleNode):
 
     def _configure(self) -> None:
         matcher = self._open_matcher(replace(self.settings, threads=self.settings.threads or default_threads()))
-        self._outlets, self._matcher = Outlets(self, self.settings), matcher
+        self._outputs, self._matcher = Publishers(self, self.settings), matcher
 
     def _activate(self) -> None:
         assert self._matcher is not None
-        assert self._outlets is not None
-        self._session = Session(self, self.settings, self._matcher, self._outlets)
+        assert self._outputs is not None
+        self._session = Session(self, self.settings, self._matcher, self._outputs)
 
     def _end_session(self) -> None:
         if self._session:
             self.worker_stuck, self._session = not self._session.close(), None
 
     def _release(self) -> None:
-        if self._matcher and self._outlets:
+        if self._matcher and self._outputs:
             self._matcher.backend.interrupt()
             self._end_session()
             self._matcher.close()
-            self._outlets.destroy()
-        self._matcher = self._outlets = None
+            self._outputs.destroy()
+        self._matcher = self._outputs = None
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
@@ -109,16 +109,16 @@ class StereoNode(LifecycleNode):
 
     def _report(self) -> None:
         if self._start_error:
-            self._health.report([self._start_error], [], {})
+            self._diagnostics.report([self._start_error], [], {})
         elif not self._session:
-            self._health.report(
+            self._diagnostics.report(
                 [], ["The node is not active; configure and activate it with `ros2 lifecycle set`."], {}
             )
         elif failure := self._session.failure:
-            self._health.report([f"The node is exiting, because its worker failed: {failure}"], [], {})
+            self._diagnostics.report([f"The node is exiting, because its worker failed: {failure}"], [], {})
             raise failure
         else:
-            self._health.report(*self._session.status())
+            self._diagnostics.report(*self._session.status())
 
 
 def default_threads() -> int:

@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from gwcnet_ros.errors import SettingError
-from gwcnet_ros.ros import stock
+from gwcnet_ros.ros.launch import stereo_image_proc
 from gwcnet_ros.settings import NodeSettings, Spec
 
 
@@ -23,10 +23,10 @@ def declare_settings(node: Node) -> NodeSettings:
     unused = ParameterDescriptor(
         description="Accepted for stereo_image_proc's users; has no effect.", dynamic_typing=True
     )
-    if changed := [
-        name for name, usual in stock.UNUSED.items() if node.declare_parameter(name, usual, unused).value != usual
-    ]:
-        node.get_logger().info(stock.unused_notice(changed))
+    defaults = stereo_image_proc.UNUSED
+    changed = [name for name, usual in defaults.items() if node.declare_parameter(name, usual, unused).value != usual]
+    if changed:
+        node.get_logger().info(stereo_image_proc.unused_notice(changed))
     return NodeSettings.from_values(values)
 
 

@@ -8,10 +8,10 @@ from rclpy.node import Node
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.ros.alignment_watch import AlignmentWatch
-from gwcnet_ros.ros.inputs import Inputs
-from gwcnet_ros.ros.outlets import Outlets
+from gwcnet_ros.ros.publishers import Publishers
+from gwcnet_ros.ros.subscriptions import Subscriptions
 from gwcnet_ros.ros.worker import NewestWins
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.settings import MatcherSettings, NodeSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
@@ -36,8 +36,8 @@ class Tally:
 
 
 class Session:
-    def __init__(self, node: Node, settings: NodeSettings, matcher: StereoMatcher, outlets: Outlets) -> None:
-        self._stream, self._outlets = StereoStream(StereoPipeline(matcher, settings), settings), outlets
+    def __init__(self, node: Node, settings: NodeSettings, matcher: StereoMatcher, publishers: Publishers) -> None:
+        self._stream, self._outputs = StereoStream(StereoPipeline(matcher, settings), settings), publishers
         self.apply(settings)
         self._tally, self._reported_pairs = Tally(), 0
         self._errors: list[str] = []  # of the latest pair
@@ -45,7 +45,9 @@ class Session:
         self._busy_since: float | None = None
         self._awaited_calibration = False
         self._looked_at, self._open = float("-inf"), True
-        self._inputs = Inputs(node, settings, self._stream, lambda pair: self._worker.offer((pair, time.monotonic())))
+        self._inputs = Subscriptions(
+            node, settings, self._stream, lambda pair: self._worker.offer((pair, time.monotonic()))
+        )
         self._alignment = AlignmentWatch()
         self._worker: NewestWins[tuple[ImagePair, float]] = NewestWins(self._work)
 
@@ -59,7 +61,7 @@ class Session:
 
     def rematch(self) -> None:
         self._inputs.rematch(
-            self._settings.use_color and any(topic in COLOURED for topic in self._outlets.subscribed())
+            self._settings.use_color and any(topic in COLOURED for topic in self._outputs.subscribed())
         )
 
     def close(self) -> bool:
@@ -74,7 +76,7 @@ class Session:
         tally, self._tally = self._tally, Tally()
         backend = self._stream.pipeline.matcher.backend
         errors = self._inputs.silence() or list(tally.errors | dict.fromkeys(self._errors))
-        warnings = [*self._warnings, *self._inputs.losses(), *self._outlets.warnings(), *backend.warnings]
+        warnings = [*self._warnings, *self._inputs.losses(), *self._outputs.warnings(), *backend.warnings]
         return errors, warnings + self._delay(backend), self._figures(tally, backend)
 
     def _figures(self, tally: Tally, backend: Backend) -> dict[str, str]:
@@ -83,7 +85,7 @@ class Session:
         figures = {
             "back end": backend.description,
             "engine build": backend.activity and backend.progress,
-            "subscribed outputs": ", ".join(self._outlets.subscribed()) or "none, so no pair is matched",
+            "subscribed outputs": ", ".join(self._outputs.subscribed()) or "none, so no pair is matched",
             "input rate (Hz)": f"{pairs / seconds:.1f}",
             "output rate (Hz)": f"{len(tally.latencies) / seconds:.1f}",
             "skipped pairs": str(self._worker.skipped),
@@ -102,9 +104,9 @@ class Session:
         return [f"Waiting for {backend.description}, which is slow with this model and size."]
 
     def _work(self, item: tuple[ImagePair, float]) -> None:
-        now, topics = time.monotonic(), self._outlets.due(self._settings.preview_rate)
+        now, topics = time.monotonic(), self._outputs.due(self._settings.preview_rate)
         stale = now - self._looked_at >= IDLE_CHECK_SECONDS or item[0].awaits_calibration != self._awaited_calibration
-        if not topics and (self._outlets.subscribed() or not stale):
+        if not topics and (self._outputs.subscribed() or not stale):
             return
         self._awaited_calibration = item[0].awaits_calibration
         self._busy_since = self._looked_at = now
@@ -121,7 +123,7 @@ class Session:
         outcome, published = self._stream.process(pair, topics, self._alignment), False
         for topic, message in outcome.messages:
             if self._open:
-                self._outlets.publish(topic, message)
+                self._outputs.publish(topic, message)
                 published = True
         if published:
             self._tally.latencies.append(time.monotonic() - arrived)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.model import ModelFolder
 from gwcnet_ros.runtime.privacy import block_analytics
 from gwcnet_ros.settings import MatcherSettings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.installing import has_nvidia_gpu, pip_install, tensorrt_remedy
 from gwcnet_ros.runtime.model import BareCheckpoint, Model, open_model
 from gwcnet_ros.settings import MatcherSettings
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class Candidate(NamedTuple):
+    module: str
     class_name: str
     remedy: Callable[[], str]
     needs_graph: bool = True
@@ -23,9 +24,9 @@ class Candidate(NamedTuple):
 
 # In the order that `auto` tries them.
 CANDIDATES = {
-    "tensorrt": Candidate("TensorRtBackend", tensorrt_remedy),
-    "openvino": Candidate("OpenVinoBackend", lambda: f"Run {pip_install('openvino --no-deps')}"),
-    "torch": Candidate("TorchBackend", lambda: f"Run {pip_install('torch')}", needs_graph=False),
+    "tensorrt": Candidate("tensorrt.backend", "TensorRtBackend", tensorrt_remedy),
+    "openvino": Candidate("openvino_backend", "OpenVinoBackend", lambda: f"Run {pip_install('openvino --no-deps')}"),
+    "torch": Candidate("torch_backend", "TorchBackend", lambda: f"Run {pip_install('torch')}", needs_graph=False),
 }
 
 
@@ -53,7 +54,7 @@ def _open(name: str, model: Model, settings: MatcherSettings) -> Backend:
     if candidate.needs_graph and isinstance(model, BareCheckpoint):
         raise BackendError(_export_advice(model))
     try:
-        return getattr(import_module(f"gwcnet_ros.runtime.{name}_backend"), candidate.class_name)(model, settings)
+        return getattr(import_module(f"gwcnet_ros.runtime.{candidate.module}"), candidate.class_name)(model, settings)
     except (
         ImportError,
         OSError,

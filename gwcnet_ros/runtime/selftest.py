@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.base import Backend
 
 MARGIN = 8  # pixels near an edge in depth or of the image are not judged
 BAD_ERROR = 3.0
@@ -36,7 +36,7 @@ def noise_texture(rng: np.random.Generator, height: int, width: int) -> np.ndarr
     )
 
 
-def drawn_pair(height: int, width: int, disparity_range: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def synthetic_pair(height: int, width: int, disparity_range: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Grey left and right views of a far band above a near one, and their disparity: NaN where it is not judged."""
     reach = min(disparity_range, width // 2)
     shifts = np.where(np.arange(height) < height // 2, reach // 5, 3 * reach // 4 - 1)[:, None]
@@ -48,7 +48,7 @@ def drawn_pair(height: int, width: int, disparity_range: int) -> tuple[np.ndarra
 
 def self_test(backend: Backend, height: int, width: int, reference: SelfTestScore) -> SelfTestScore:
     """Raises BackendError unless the back end passes, at a padded size."""
-    left, right, truth = drawn_pair(height, width, backend.disparity_range)
+    left, right, truth = synthetic_pair(height, width, backend.disparity_range)
     for buffer, image in zip(backend.prepare(height, width), (left, right), strict=True):
         buffer[:] = image[..., None]
     disparity, confidence = backend.run()

@@ -8,7 +8,7 @@ from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.checkpoints import describe, load_checkpoint
 from gwcnet_ros.network.inference import for_inference
 from gwcnet_ros.network.replay import Replayed
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.model import Model
 from gwcnet_ros.settings import MatcherSettings
 

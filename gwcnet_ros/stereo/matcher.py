@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.runtime.backend import Backend
+from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.selection import open_backend
 from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.filters import valid_pixels

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.navigation.clouds import clearing_points, default_range, obstacle_points
+from gwcnet_ros.rig.geometry import StereoRig
 from gwcnet_ros.settings import DepthSettings
 from gwcnet_ros.stereo.colours import colour_disparity
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
-from gwcnet_ros.stereo.navigation import clearing_points, default_range, obstacle_points
-from gwcnet_ros.stereo.rig import StereoRig
 from gwcnet_ros.stereo.views import Views, resize
 
 INVALID_DISPARITY = -1.0

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.stereo.calibration import Calibration
+from gwcnet_ros.rig.calibration import Calibration
+from gwcnet_ros.rig.geometry import StereoRig
+from gwcnet_ros.rig.rectification import Rectifier
 from gwcnet_ros.stereo.images import MIN_SIDE
-from gwcnet_ros.stereo.rectification import Rectifier
-from gwcnet_ros.stereo.rig import StereoRig
 
 
 @dataclass(frozen=True)

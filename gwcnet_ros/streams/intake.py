@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.rig.calibration import Calibration
+from gwcnet_ros.rig.calibration_files import configured_calibrations
 from gwcnet_ros.settings import StreamSettings
-from gwcnet_ros.stereo.calibration import Calibration
-from gwcnet_ros.stereo.calibration_files import configured_calibrations
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.views import Calibrator, Views
-from gwcnet_ros.streams.calibrations import CalibrationTracker
+from gwcnet_ros.streams.camera_info import CalibrationTracker
 from gwcnet_ros.streams.decoding import decode_image, decode_side_by_side
-from gwcnet_ros.streams.pairing import Pairer, Side, stamp_of
+from gwcnet_ros.streams.synchroniser import Side, Synchroniser, stamp_of
 
 # Colour images wait while their pair is matched.
 COLOUR_HISTORY = 15
@@ -42,7 +42,7 @@ class Intake:
 
     def __init__(self, settings: StreamSettings) -> None:
         self.settings = settings
-        self.pairer = Pairer(
+        self.synchroniser = Synchroniser(
             settings.approximate_sync, settings.approximate_sync_tolerance_seconds, settings.queue_size
         )
         self.calibrations = CalibrationTracker(configured_calibrations(settings))
@@ -54,7 +54,7 @@ class Intake:
 
     def add_image(self, side: Side, image: Any) -> ImagePair | None:
         """A side-by-side frame counts as the left image, and is a pair by itself."""
-        pair = (image, None) if self.settings.side_by_side else self.pairer.add(side, image)
+        pair = (image, None) if self.settings.side_by_side else self.synchroniser.add(side, image)
         if pair is None:
             return None
         left, right = pair

@@ -11,12 +11,12 @@ from gwcnet_ros.settings import StreamSettings
 from gwcnet_ros.stereo.alignment import Alignment, measure_alignment
 from gwcnet_ros.stereo.pipeline import StereoFrame, StereoPipeline
 from gwcnet_ros.stereo.views import Views
-from gwcnet_ros.streams.calibrations import CHANGING
+from gwcnet_ros.streams.camera_info import CHANGING
 from gwcnet_ros.streams.decoding import decode_image
 from gwcnet_ros.streams.intake import ImagePair, Intake
 from gwcnet_ros.streams.messages import Message, header
 from gwcnet_ros.streams.outputs import COLOURED, Stage, outputs_for
-from gwcnet_ros.streams.pairing import stamp_of
+from gwcnet_ros.streams.synchroniser import stamp_of
 
 FAILED_PIXELS = "The back end returned NaN or infinity; those pixels are invalid. Try `precision:=fp32`."
 

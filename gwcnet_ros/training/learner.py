@@ -13,10 +13,10 @@ from gwcnet_ros.errors import SettingError
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.replay import Replayed
 from gwcnet_ros.training.batches import Batch
+from gwcnet_ros.training.distributed import ProcessGroup
 from gwcnet_ros.training.losses import objective_for
 from gwcnet_ros.training.muon import Muon, suits_muon
 from gwcnet_ros.training.recipe import Recipe
-from gwcnet_ros.training.team import Team
 
 HALF_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -35,27 +35,27 @@ class _TrainingPass(nn.Module):
 
 
 class Learner:
-    def __init__(self, network: StereoNetwork, recipe: Recipe, team: Team) -> None:
-        self._network, self._recipe, self._team = network, recipe, team
-        _to_channels_last(network.to(team.device))
+    def __init__(self, network: StereoNetwork, recipe: Recipe, group: ProcessGroup) -> None:
+        self._network, self._recipe, self._group = network, recipe, group
+        _to_channels_last(network.to(group.device))
         self._pass: nn.Module = _TrainingPass(network)
-        if team.size > 1:
+        if group.size > 1:
             self._pass = DistributedDataParallel(self._pass)
         self._objective, self._optimisers = objective_for(network), _optimisers(network, recipe)
         self._half = HALF_TYPES.get(recipe.precision)
-        if self._half == torch.bfloat16 and team.device.type == "cpu":
+        if self._half == torch.bfloat16 and group.device.type == "cpu":
             # Seen in torch 2.13, with dilated depthwise kernels and with 3D kernels on small volumes.
             log.warning("Training in fp32: on CPUs, torch's bf16 convolutions give wrong gradients for some shapes.")
             self._half = None
-        self._scaler = torch.GradScaler(team.device.type, enabled=recipe.precision == "fp16")
-        replays = team.device.type == "cuda" and team.size == 1
+        self._scaler = torch.GradScaler(group.device.type, enabled=recipe.precision == "fp16")
+        replays = group.device.type == "cuda" and group.size == 1
         self._differentiate = Replayed(self._add_gradients) if replays else self._add_gradients
 
     def learn(self, parts: list[Batch], rate: float) -> float:
         """Returns the loss over all processes; or NaN, with the network as it was, if the batch could not be used."""
-        parts = [part.to(self._team.device) for part in parts]
+        parts = [part.to(self._group.device) for part in parts]
         counts = [int(self._objective.supervised(part).sum()) for part in parts]
-        (everyones,) = self._team.total(sum(counts))
+        (everyones,) = self._group.total(sum(counts))
         if not everyones:
             return math.nan
         statistics = [buffer.clone() for buffer in self._network.buffers()]
@@ -65,7 +65,7 @@ class Learner:
             self._backward(part, count / everyones, last=part is parts[-1])
             for part, count in zip(parts, counts, strict=True)
         ]
-        (loss,) = self._team.total(sum(losses))
+        (loss,) = self._group.total(sum(losses))
         for optimiser in self._optimisers:
             self._scaler.unscale_(optimiser)
         limit = self._recipe.max_gradient_norm or math.inf
@@ -93,17 +93,17 @@ class Learner:
         shared = self._pass if isinstance(self._pass, DistributedDataParallel) else None
         try:
             with shared.no_sync() if shared and not last else nullcontext():
-                return self._differentiate(torch.tensor(share, device=self._team.device), *batch).item()
+                return self._differentiate(torch.tensor(share, device=self._group.device), *batch).item()
         except torch.OutOfMemoryError as error:
             raise SettingError("The GPU ran out of memory. Raise `accumulate`, or set `precision=bf16`.") from error
 
     def _add_gradients(self, share: Tensor, *fields: Any) -> Tensor:
         batch = Batch(*fields)
-        with torch.autocast(self._team.device.type, self._half, enabled=self._half is not None, cache_enabled=False):
+        with torch.autocast(self._group.device.type, self._half, enabled=self._half is not None, cache_enabled=False):
             outputs = self._pass(batch.left, batch.right, batch.disparity_range)
         loss = share * self._objective.loss(outputs, batch)
         # The processes' gradients are averaged, and the shares call for a sum.
-        self._scaler.scale(loss * self._team.size).backward()
+        self._scaler.scale(loss * self._group.size).backward()
         return loss.detach()
 
 

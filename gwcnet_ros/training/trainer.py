@@ -21,12 +21,12 @@ from gwcnet_ros.network.variants import build_variant
 from gwcnet_ros.runtime.model import open_model
 from gwcnet_ros.training.batches import StepData, Steps
 from gwcnet_ros.training.corpus import Corpus, gather_corpus
+from gwcnet_ros.training.distributed import ProcessGroup
 from gwcnet_ros.training.learner import Learner
 from gwcnet_ros.training.monitor import Monitor
 from gwcnet_ros.training.recipe import Recipe
 from gwcnet_ros.training.run_folder import RunFolder
 from gwcnet_ros.training.schedule import Schedule
-from gwcnet_ros.training.team import Team
 from gwcnet_ros.training.validation import Validator
 
 MAX_WORKERS = 16
@@ -36,28 +36,32 @@ GO_ON = "Run the same command with --resume to go on."
 log = logging.getLogger(__name__)
 
 
-def train(recipe: Recipe, path: Path, team: Team, resume: bool = False, workers: int | None = None) -> "Trainer":
+def train(
+    recipe: Recipe, path: Path, group: ProcessGroup, resume: bool = False, workers: int | None = None
+) -> "Trainer":
     """Runs the recipe to its end. `workers` processes prepare samples; by default they get half the cores."""
-    folder, corpora = RunFolder(path), team.each(lambda: gather_corpus(recipe))
-    corpus = corpora[team.rank]
+    folder, corpora = RunFolder(path), group.each(lambda: gather_corpus(recipe))
+    corpus = corpora[group.rank]
     if len({each.fingerprint for each in corpora}) > 1:
         raise InputError("The machines found different pairs; give each the same copy of the data.")
     with ExitStack() as stack:
-        team.leader_does(lambda: stack.enter_context(folder.locked()))
-        saved = team.leader_does(lambda: folder.saved_run(recipe, corpus.fingerprint, resume))
-        trainer = Trainer(recipe, corpus, saved or team.leader_does(lambda: _first_weights(recipe)), folder, team)
-        team.leader_does(lambda: folder.write_recipe(recipe))
+        group.leader_does(lambda: stack.enter_context(folder.locked()))
+        saved = group.leader_does(lambda: folder.saved_run(recipe, corpus.fingerprint, resume))
+        trainer = Trainer(recipe, corpus, saved or group.leader_does(lambda: _first_weights(recipe)), folder, group)
+        group.leader_does(lambda: folder.write_recipe(recipe))
         trainer.run(workers)
     return trainer
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, corpus: Corpus, start: Checkpoint, folder: RunFolder, team: Team) -> None:
+    def __init__(
+        self, recipe: Recipe, corpus: Corpus, start: Checkpoint, folder: RunFolder, group: ProcessGroup
+    ) -> None:
         self.network, self.folder = start.network, folder
-        self._recipe, self._corpus, self._team = recipe, corpus, team
-        _check_crops(recipe, self.network, team)
-        self._schedule, self._learner = Schedule(recipe, len(corpus.training)), Learner(self.network, recipe, team)
-        self._validator = Validator(self.network, recipe, corpus.validation, team)
+        self._recipe, self._corpus, self._group = recipe, corpus, group
+        _check_crops(recipe, self.network, group)
+        self._schedule, self._learner = Schedule(recipe, len(corpus.training)), Learner(self.network, recipe, group)
+        self._validator = Validator(self.network, recipe, corpus.validation, group)
         self._history = start.history[:-1] if start.run else start.history
         self.step: int = start.run.get("step", 0)
         self._best_error: float = start.run.get("best_error", math.inf)
@@ -66,16 +70,16 @@ class Trainer:
             self._learner.restore(start.run)
 
     def run(self, workers: int | None) -> None:
-        cores = max(len(os.sched_getaffinity(0)) // self._team.size_here, 1)
+        cores = max(len(os.sched_getaffinity(0)) // self._group.size_here, 1)
         workers = min(cores // 2, MAX_WORKERS) if workers is None else max(workers, 0)
         torch.set_num_threads(max(1, min(torch.get_num_threads(), cores - workers)))
         self.network.train()
         if self._recipe.freeze_norms:
             freeze_norms(self.network)
-        team, channels = self._team, self.network.input_format.channels
-        steps = Steps(self._recipe, self._corpus.training, channels, team.rank, team.size)
-        monitor = Monitor(self.folder.curves if team.leads else None, self.step, self._schedule.steps)
-        if team.leads and not self._validator.has_data:
+        group, channels = self._group, self.network.input_format.channels
+        steps = Steps(self._recipe, self._corpus.training, channels, group.rank, group.size)
+        monitor = Monitor(self.folder.curves if group.leads else None, self.step, self._schedule.steps)
+        if group.leads and not self._validator.has_data:
             log.info("No pair is kept for validation, so there will be no best.pt; --validation gives some.")
         with closing(monitor):
             # Also finds a damaged validation file now, rather than an epoch later.
@@ -105,13 +109,13 @@ class Trainer:
                 monitor.summarise(self.step)
 
     def _stop_if_needed(self, fault: str, requested: bool, skips: int) -> None:
-        faults, requests = self._team.total(bool(fault), requested)
+        faults, requests = self._group.total(bool(fault), requested)
         if not (faults or requests or skips >= MAX_SKIPS_IN_A_ROW):
             return
         self._save_last()
         saved = f"The run is saved at step {self.step}."
         if faults:
-            raise InputError(f"{max(self._team.gather(fault))} {saved} {GO_ON}")
+            raise InputError(f"{max(self._group.gather(fault))} {saved} {GO_ON}")
         if requests:
             raise Interrupted(f"Stopped. {saved} {GO_ON}")
         raise GwcNetError(
@@ -137,9 +141,9 @@ class Trainer:
         self._save(self.folder.last, progress | setup | self._learner.state())
 
     def _save(self, path: Path, run: dict[str, Any] | None = None) -> None:
-        self._team.share_statistics(self.network)
+        self._group.share_statistics(self.network)
         stage = {"recipe": self._recipe.without_paths(), "data": self._corpus.summary, "step": self.step}
-        self._team.leader_does(lambda: save_checkpoint(path, self.network, [*self._history, stage], run))
+        self._group.leader_does(lambda: save_checkpoint(path, self.network, [*self._history, stage], run))
 
 
 def _first_weights(recipe: Recipe) -> Checkpoint:
@@ -161,13 +165,13 @@ def _shapes(network: StereoNetwork) -> dict[str, torch.Size]:
     return {name: tensor.shape for name, tensor in network.state_dict().items()}
 
 
-def _check_crops(recipe: Recipe, network: StereoNetwork, team: Team) -> None:
+def _check_crops(recipe: Recipe, network: StereoNetwork, group: ProcessGroup) -> None:
     stride, batch = network.input_format.stride, min(crop.batch for crop in recipe.crops)
     if any(length % stride for crop in recipe.crops for length in (crop.height, crop.width, crop.disparity_range)):
         raise SettingError(f"This network needs each crop's height, width and range to be multiples of {stride}.")
-    if batch < team.size * recipe.accumulate:
+    if batch < group.size * recipe.accumulate:
         raise SettingError(
-            f"A batch of {batch} cannot be split among {team.size} processes in {recipe.accumulate} parts each. "
+            f"A batch of {batch} cannot be split among {group.size} processes in {recipe.accumulate} parts each. "
             "Raise `crops.batch`, or lower `accumulate` or the number of processes."
         )
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.evaluation.contenders import as_contender
 from gwcnet_ros.evaluation.datasets import Dataset
+from gwcnet_ros.evaluation.methods import as_method
 from gwcnet_ros.evaluation.metrics import MAX_TRUTH, Score, average, is_scorable, score_pair
 from gwcnet_ros.evaluation.scoring import outcomes
 from gwcnet_ros.network.base import StereoNetwork
@@ -18,10 +18,10 @@ from gwcnet_ros.settings import MatcherSettings
 from gwcnet_ros.stereo.colours import colour_disparity, colour_error
 from gwcnet_ros.stereo.images import with_channels
 from gwcnet_ros.stereo.matcher import StereoMatcher
+from gwcnet_ros.training.distributed import ProcessGroup
 from gwcnet_ros.training.recipe import Recipe
 from gwcnet_ros.training.samples import Sample
 from gwcnet_ros.training.scenes import unseen_scenes
-from gwcnet_ros.training.team import Team
 
 SCENE_COUNT = 48
 
@@ -40,16 +40,16 @@ class Verdict:
 class Validator:
     """Uses the validation pairs; or, for a run on procedural scenes alone, scenes that it does not train on."""
 
-    def __init__(self, network: StereoNetwork, recipe: Recipe, datasets: list[Dataset], team: Team) -> None:
-        self._network, self._datasets, self._team = network, datasets, team
+    def __init__(self, network: StereoNetwork, recipe: Recipe, datasets: list[Dataset], group: ProcessGroup) -> None:
+        self._network, self._datasets, self._group = network, datasets, group
         self.has_data = bool(datasets) or not recipe.data
         self._crop = max(recipe.crops, key=lambda crop: crop.disparity_range)
         # Pairs on disk are scored up to MAX_TRUTH, whatever range the crops have.
         self._range = MAX_TRUTH if datasets else self._crop.disparity_range
 
     def __call__(self) -> Verdict:
-        self._team.share_statistics(self._network)
-        shares = self._team.each(self._score_own_share)
+        self._group.share_statistics(self._network)
+        shares = self._group.each(self._score_own_share)
         scores = [score for share, _ in shares for score in share]
         if not scores:
             raise InputError(f"No validation pair has a tenth of its truth below {MAX_TRUTH} px; use smaller images.")
@@ -67,14 +67,14 @@ class Validator:
 
     def _estimates(self) -> Iterator[tuple[np.ndarray, ...]]:
         backend = NetworkBackend(self._network, MatcherSettings(disparity_range=self._range, precision="fp32"))
-        contender = as_contender("", StereoMatcher(backend=backend), isinstance(self._network, GwcNet))
+        method = as_method("", StereoMatcher(backend=backend), isinstance(self._network, GwcNet))
         for dataset in self._datasets:
-            for each in outcomes([contender], dataset.pairs[self._team.rank :: self._team.size], dataset.benchmark):
+            for each in outcomes([method], dataset.pairs[self._group.rank :: self._group.size], dataset.benchmark):
                 yield each.left, each.disparity, each.valid, each.truth
         for left, right, truth, *_ in [] if self._datasets else self._scenes:
-            yield left, *contender.match(left, right), truth
+            yield left, *method.match(left, right), truth
 
     @cached_property
     def _scenes(self) -> list[Sample]:
         scenes = unseen_scenes(SCENE_COUNT, self._crop.height, self._crop.width, self._range)
-        return scenes[self._team.rank :: self._team.size]
+        return scenes[self._group.rank :: self._group.size]

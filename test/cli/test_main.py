@@ -29,7 +29,7 @@ def test_a_bad_setting_is_one_line(capsys):
 
 
 def test_a_missing_library_names_the_extra(capsys, monkeypatch):
-    monkeypatch.delitem(sys.modules, "gwcnet_ros.training.export", raising=False)
+    monkeypatch.delitem(sys.modules, "gwcnet_ros.export.model_folder", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert main(["export", "a.pt", "--out", "b"]) == 1
     assert 'needs torch. In a clone of gwcnet_ros, run `pip install ".[train]"`' in capsys.readouterr().err

@@ -101,9 +101,10 @@ def test_the_core_works_with_the_libraries_of_ubuntu_22_04(tmp_path, clone):
         "evaluation",
         "runtime",
         "test_settings.py",
-        "cli/test_bag.py",
+        "offline",
+        "rig",
+        "navigation",
         "cli/test_bench.py",
-        "cli/test_infer.py",
         "cli/test_evaluate.py",
     ]
     paths = [clone / "test" / suite for suite in suites]

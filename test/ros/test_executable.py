@@ -14,8 +14,8 @@ from rigs import LEFT, RIGHT, calibrated_plane, plane
 
 from gwcnet_ros import StereoMatcher
 from gwcnet_ros.evaluation.sample import CalibratedPair
-from gwcnet_ros.ros.listener import float_pixels
-from gwcnet_ros.streams.pairing import stamp_of
+from gwcnet_ros.ros.harness.listener import float_pixels
+from gwcnet_ros.streams.synchroniser import stamp_of
 
 GWCNET = Path(sys.executable).with_name("gwcnet")
 STEREO_NODE = Path(__file__).parents[2] / "scripts" / "stereo_node"

@@ -11,7 +11,7 @@ import pytest
 from rigs import calibrated_plane
 
 from gwcnet_ros.evaluation.sample import BASELINE, FOCAL, RIGHT_CX_OFFSET, sample_pair
-from gwcnet_ros.ros.listener import float_pixels
+from gwcnet_ros.ros.harness.listener import float_pixels
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs a ROS 2 distribution, which has `ros2 launch`")
 

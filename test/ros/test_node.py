@@ -8,8 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profi
 from rigs import calibrated_plane, known_matcher
 from sensor_msgs.msg import CameraInfo, Image
 
-from gwcnet_ros.ros.listener import float_pixels
-from gwcnet_ros.ros.player import Player
+from gwcnet_ros.ros.harness.listener import float_pixels
+from gwcnet_ros.ros.harness.player import Player
 
 DEPTH = "depth/image_rect"
 

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rigs import calibrated_plane
 
 from gwcnet_ros import StereoMatcher
-from gwcnet_ros.ros.listener import float_pixels
+from gwcnet_ros.ros.harness.listener import float_pixels
 
 
 def process(robot, cache, setup):

@@ -15,10 +15,10 @@ from rigs import calibrated_plane, known_matcher
 from sensor_msgs.msg import CompressedImage, Image
 
 from gwcnet_ros.ros.conversion import to_ros
-from gwcnet_ros.ros.listener import float_pixels
-from gwcnet_ros.ros.player import Player
+from gwcnet_ros.ros.harness.listener import float_pixels
+from gwcnet_ros.ros.harness.player import Player
 from gwcnet_ros.streams import messages
-from gwcnet_ros.streams.pairing import stamp_of
+from gwcnet_ros.streams.synchroniser import stamp_of
 
 DEPTH, PREVIEWS = "depth/image_rect", ["preview/points", "preview/disparity_color/compressed"]
 
@@ -169,7 +169,7 @@ def test_a_topic_whose_publish_blocks_is_rested(robot, monkeypatch):
     node, listener = robot.start_stereo(known_matcher()), robot.listen(["depth/camera_info", "confidence"])
     blocked = []
     monkeypatch.setattr(
-        node._outlets._publishers["confidence"], "publish", lambda message: blocked.append(time.sleep(0.3))
+        node._outputs._publishers["confidence"], "publish", lambda message: blocked.append(time.sleep(0.3))
     )
     robot.play(calibrated_plane())
     robot.until_status("A slow subscriber blocks confidence")

@@ -22,7 +22,7 @@ assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 MATCH = "import gwcnet_ros, numpy; gwcnet_ros.StereoMatcher(backend='openvino')(*numpy.zeros((2, 64, 64), 'u1'))"
 
 
-@pytest.mark.parametrize(("library", "code"), [("openvino", MATCH), ("nncf", "import gwcnet_ros.training.graphs")])
+@pytest.mark.parametrize(("library", "code"), [("openvino", MATCH), ("nncf", "import gwcnet_ros.export.graphs")])
 def test_analytics_stay_off_outside_ci(tmp_path, library, code):
     pytest.importorskip(library)
     environment = {name: value for name, value in os.environ.items() if name not in ("CI", "ORT_DISABLE_TELEMETRY")}

@@ -12,9 +12,9 @@ from streaming import floats, median_depth, run
 
 from gwcnet_ros import Camera, StereoPipeline
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.rig.calibration import intrinsics
 from gwcnet_ros.settings import StreamSettings
-from gwcnet_ros.stereo.calibration import intrinsics
-from gwcnet_ros.streams.calibrations import CalibrationTracker
+from gwcnet_ros.streams.camera_info import CalibrationTracker
 from gwcnet_ros.streams.decoding import decode_image
 from gwcnet_ros.streams.stream import StereoStream
 

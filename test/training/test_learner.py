@@ -7,11 +7,11 @@ from rigs import plane
 
 from gwcnet_ros.network.variants import build_variant
 from gwcnet_ros.training.batches import Batch, Steps
+from gwcnet_ros.training.distributed import ProcessGroup
 from gwcnet_ros.training.learner import Learner
 from gwcnet_ros.training.muon import orthogonalise
 from gwcnet_ros.training.recipe import load_recipe
 from gwcnet_ros.training.samples import Sample
-from gwcnet_ros.training.team import Team
 
 NARROW = {"feature_width": 4, "volume_width": 8, "groups": 10}
 NETWORKS = {"gwcnet-rt": None, "gwcnet-gc": NARROW}
@@ -21,7 +21,7 @@ def start(name, *overrides, options=None):
     torch.manual_seed(0)
     network = build_variant(name, options or NETWORKS[name]).train()
     recipe = load_recipe("gwcnet-rt", ["crops=[{height: 64, width: 128, disparity_range: 32, batch: 2}]", *overrides])
-    return network, Learner(network, recipe, Team(torch.device("cpu")))
+    return network, Learner(network, recipe, ProcessGroup(torch.device("cpu")))
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,7 @@ def test_accumulated_parts_give_the_whole_batchs_gradient(scenes):
 def test_gwcnet_gc_overfits_one_pair_under_the_papers_loss_and_optimiser():
     torch.manual_seed(0)
     network = build_variant("gwcnet-gc").train()
-    learner = Learner(network, load_recipe("sceneflow", ["data=/unused"]), Team(torch.device("cpu")))
+    learner = Learner(network, load_recipe("sceneflow", ["data=/unused"]), ProcessGroup(torch.device("cpu")))
     (left, right), (near_left, near_right) = plane(6, 96, 32), plane(20, 96, 32)
     left[16:], right[16:] = near_left[16:], near_right[16:]
     truth = torch.tensor([6.0, 20.0]).repeat_interleave(16)[:, None].repeat(1, 96).numpy()

@@ -9,10 +9,10 @@ from gwcnet_ros.evaluation.sample import sample_pair
 from gwcnet_ros.network.checkpoints import load_checkpoint
 from gwcnet_ros.runtime.model import open_model
 from gwcnet_ros.training.batches import Steps
+from gwcnet_ros.training.distributed import ProcessGroup
 from gwcnet_ros.training.learner import Learner
 from gwcnet_ros.training.muon import Muon
 from gwcnet_ros.training.recipe import Crop, Recipe
-from gwcnet_ros.training.team import Team
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and torch's CUDA build")
 
@@ -24,7 +24,7 @@ def test_replayed_steps_follow_the_cpus(precision):
     def losses(device, precision):
         recipe = Recipe(procedural_share=1, crops=crops, precision=precision, accumulate=2)
         network = load_checkpoint(open_model("gwcnet-rt").weights).network.train()
-        learner, steps = Learner(network, recipe, Team(torch.device(device))), Steps(recipe, [], 1)
+        learner, steps = Learner(network, recipe, ProcessGroup(torch.device(device))), Steps(recipe, [], 1)
         return np.array([learner.learn(steps[step].parts, 1e-5) for step in range(16)])
 
     expected, found = losses("cpu", "fp32"), losses("cuda", precision)

@@ -14,13 +14,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from gwcnet_ros.errors import GwcNetError, InputError, Interrupted, SettingError
 from gwcnet_ros.network.checkpoints import load_checkpoint
 from gwcnet_ros.runtime.model import open_model
+from gwcnet_ros.training.distributed import ProcessGroup
 from gwcnet_ros.training.learner import Learner
 from gwcnet_ros.training.recipe import load_recipe
 from gwcnet_ros.training.run_folder import RunFolder
-from gwcnet_ros.training.team import Team
 from gwcnet_ros.training.trainer import train
 
-ALONE = Team(torch.device("cpu"))
+ALONE = ProcessGroup(torch.device("cpu"))
 SMALL = ["crops=[{height: 64, width: 128, disparity_range: 32, batch: 2}]", "steps=6", "procedural_share=0"]
 SMALL += ["save_every=2", "validate_every=3", "warmup_steps=2"]
 

@@ -1,0 +1,1 @@
+"""What a costmap marks and clears."""

@@ -1,0 +1,156 @@
+"""Says what is wrong with a recording. It needs no model."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from math import ceil
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gwcnet_ros.errors import InputError
+from gwcnet_ros.offline.bags.feed import Feed, Recorded, image_topics, with_known_period
+from gwcnet_ros.offline.bags.storage import Bag
+from gwcnet_ros.rig.geometry import StereoRig
+from gwcnet_ros.settings import TopicSettings
+from gwcnet_ros.stereo.alignment import Alignment, measure_alignment
+from gwcnet_ros.streams.intake import ImagePair, Intake
+from gwcnet_ros.streams.synchroniser import NANOSECONDS
+
+SAMPLED_PAIRS = 20
+# Beyond this, a moving robot's views no longer line up.
+HARMFUL_SKEW_SECONDS = 0.005
+
+Level = Literal["ok", "warning", "ERROR"]
+
+
+class Finding(NamedTuple):
+    subject: str
+    level: Level
+    text: str
+
+
+@dataclass
+class _Survey:
+    skews: list[int] = field(default_factory=list)  # one for each pair
+    faults: dict[Finding, None] = field(default_factory=dict)
+    sizes: dict[str, None] = field(default_factory=dict)
+    rig: StereoRig | None = None
+    alignments: list[Alignment] = field(default_factory=list)
+    helped_by_other_rectify: int = 0
+
+    def note(self, subject: str, level: Level, text: str) -> None:
+        self.faults[Finding(subject, level, text)] = None
+
+
+def check_bag(bag: Bag, settings: TopicSettings, advance: Callable[[], object]) -> list[Finding]:
+    """Every stamp is read, and pairs from all over the bag are looked at."""
+    # Paired leniently, so that bad stamps do not hide the other faults.
+    lenient = replace(settings, approximate_sync=True, approximate_sync_tolerance_seconds=0.0, left_color_image="")
+    intake, survey = Intake(with_known_period(bag, lenient)), _Survey()
+    feed = Feed(bag, intake, lenient, lambda text: survey.note("images", "ERROR", text))
+    stride = ceil(bag.count(settings.image_topic("left")) / SAMPLED_PAIRS)
+    for recorded in (event for event in feed.events(feed.topics) if isinstance(event, Recorded)):
+        if len(survey.skews) % stride == 0:
+            _look_at(recorded.pair, intake, survey)
+        survey.skews.append(max(recorded.stamps) - min(recorded.stamps))
+        advance()
+    if intake.calibrations.revision:
+        survey.note("calibration", "warning", "It changes during the recording; pairs at a change get no depth.")
+    findings = [
+        *(Finding("images", "ok", size) for size in survey.sizes),
+        *(item for topic, side in image_topics(settings).items() for item in _stamps(topic, feed.stamps[side])),
+        *_pairing(survey, max(map(len, feed.stamps.values())), settings, intake),
+        *_calibration(survey),
+        *_alignment(survey, settings),
+        *survey.faults,
+    ]
+    subjects = ["images", "stamps", "pairs", "calibration", "alignment"]
+    return sorted(findings, key=lambda finding: subjects.index(finding.subject))
+
+
+def _look_at(pair: ImagePair, intake: Intake, survey: _Survey) -> None:
+    rectify = intake.settings.rectify
+    try:
+        raw = pair.decode()
+        views, fault = intake.calibrated(raw, pair, rectify)
+    except InputError as error:
+        survey.note("images", "ERROR", str(error))
+        return
+    encoding = getattr(pair.left, "encoding", None) or pair.left.format
+    survey.sizes[f"{views.left.shape[1]}x{views.left.shape[0]}, {encoding!r}."] = None
+    if not (intake.settings.frame_id or pair.left.header.frame_id):
+        survey.note("images", "warning", "They have no frame, so TF cannot place the cloud. Set `frame_id`.")
+    if fault and not (pair.awaits_calibration and pair.revision):
+        survey.note("calibration", "ERROR", fault)
+    survey.rig = survey.rig or views.rig
+    for warning in views.rig.warnings if views.rig else ():
+        survey.note("calibration", "warning", warning)
+    alignment = measure_alignment(views)
+    if alignment:
+        survey.alignments.append(alignment)
+    if views.rig and (alignment is None or alignment.error or alignment.warning):
+        other = measure_alignment(intake.calibrated(raw, pair, not rectify)[0])
+        survey.helped_by_other_rectify += bool(other and not (other.error or other.warning))
+
+
+def _stamps(topic: str, stamps: Sequence[int]) -> Iterator[Finding]:
+    steps = np.diff(stamps)
+    if not (steps > 0).any():
+        if len(steps):
+            yield Finding("stamps", "ERROR", f"{topic} never advances its stamp. Make the driver stamp each image.")
+        return
+    period = float(np.median(steps[steps > 0]))
+    yield Finding("stamps", "ok", f"{topic}: {len(stamps)} images at {NANOSECONDS / period:.1f} Hz.")
+    if missing := int((np.round(steps[steps > 1.5 * period] / period) - 1).sum()):
+        remedy = "Record with reliable QoS, to a faster disk, or at a lower resolution."
+        yield Finding("stamps", "warning", f"{topic} lacks about {missing} frames. {remedy}")
+    if back := np.count_nonzero(steps <= 0):
+        remedy = "Check the clock, and for a second publisher."
+        yield Finding("stamps", "warning", f"{topic} repeats a stamp or goes back {back} times. {remedy}")
+
+
+def _pairing(survey: _Survey, frames: int, settings: TopicSettings, intake: Intake) -> Iterator[Finding]:
+    skews = np.array(survey.skews) / NANOSECONDS
+    if not len(skews):
+        gap = intake.synchroniser.closest_miss_seconds or 0.0
+        text = f"None: the closest left and right stamps are {1e3 * gap:.3g} ms apart. Give both cameras one clock."
+        yield Finding("pairs", "ERROR", text)
+        return
+    limit = (settings.approximate_sync_tolerance_seconds or np.inf) if settings.approximate_sync else 0
+    paired, refused = int((skews <= limit).sum()), skews[skews > limit]
+    yield Finding("pairs", "ok" if paired else "ERROR", f"{paired} of {frames} frames are paired.")
+    if len(refused):
+        text = f"In {len(refused)}, the left and right stamps are about {1e3 * np.median(refused):.3g} ms apart."
+        remedy = "Raise `approximate_sync_tolerance_seconds`" if limit else "Set `approximate_sync` to true"
+        yield Finding("pairs", "ERROR", f"{text} {remedy}, or synchronise the cameras.")
+    if frames - len(skews) > 2:  # a recording starts and ends between two images
+        yield Finding("pairs", "warning", f"In {frames - len(skews)}, one camera's image is missing.")
+    if np.median(skews) > HARMFUL_SKEW_SECONDS:
+        text = (
+            f"If the exposures are really {1e3 * np.median(skews):.3g} ms apart, depth is wrong while anything moves."
+        )
+        yield Finding("pairs", "warning", text)
+
+
+def _calibration(survey: _Survey) -> Iterator[Finding]:
+    if rig := survey.rig:
+        yield Finding("calibration", "ok", f"Baseline {rig.baseline:.4g} m, focal length {rig.left.fx:.1f} px.")
+
+
+def _alignment(survey: _Survey, settings: TopicSettings) -> Iterator[Finding]:
+    found = survey.alignments
+    if survey.helped_by_other_rectify > len(found) / 2:
+        state, value = ("rectified already", "false") if settings.rectify else ("not rectified", "true")
+        yield Finding("alignment", "ERROR", f"The images are {state}: their rows line up with `rectify` {value}.")
+    elif not found:
+        text = "Unknown: the views have too little in common. Check for darkness, a covered lens or the wrong topics."
+        yield Finding("alignment", "warning", text)
+    else:
+        verdicts = Counter((bool(each.error), bool(each.warning), each.swapped) for each in found)
+        for verdict, count in verdicts.items():
+            alike = [each for each in found if (bool(each.error), bool(each.warning), each.swapped) == verdict]
+            typical = sorted(alike, key=lambda each: each.misfit)[count // 2]
+            level: Level = "ERROR" if typical.error else "warning" if typical.warning else "ok"
+            text = typical.error or typical.warning or f"In order, and rows differ by {typical.misfit:.2f} px."
+            yield Finding("alignment", level, f"{text} ({count} of {len(found)} pairs looked at)")

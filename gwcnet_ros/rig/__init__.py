@@ -1,0 +1,1 @@
+"""Cameras, calibration formats, rectification and alignment."""

@@ -1,0 +1,1 @@
+"""The launch files' decisions, and parameter files. None of it needs rclpy."""

@@ -1,1 +1,0 @@
-"""Image files and videos in, result files out."""
