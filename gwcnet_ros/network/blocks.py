@@ -53,10 +53,12 @@ class ResidualBlock(nn.Module):
         self.conv1 = conv_bn_relu(inputs, outputs, stride=stride, dilation=dilation)
         self.conv2 = conv_bn(outputs, outputs, dilation=dilation)
         reshapes = stride != 1 or inputs != outputs
-        self.downsample = conv_bn(inputs, outputs, 1, stride) if reshapes else nn.Identity()
+        self.downsample = conv_bn(inputs, outputs, 1) if reshapes else nn.Identity()
+        self._stride = stride
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.conv2(self.conv1(x)) + self.downsample(x)
+        # On AVX2, torch 2.13 corrupts the heap in the gradient of a narrow 1x1 convolution with a stride of its own.
+        return self.conv2(self.conv1(x)) + self.downsample(x[:, :, :: self._stride, :: self._stride])
 
 
 def separable(channels: int, dilation: int = 1) -> nn.Sequential:
