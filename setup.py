@@ -14,7 +14,7 @@ CPU = ["openvino>=2025.4"]
 DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "PyYAML", "tqdm"]
 ROS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-sensor-msgs", "ros-jazzy-stereo-msgs", "ros-jazzy-diagnostic-msgs"]
 BAG = [*DESKTOP, "rosbags>=0.11,<0.12"]
-TRAIN = [*DESKTOP, "torch>=2.9", "numba", "tensorboard", "onnx", "onnxscript", "onnxruntime", "nncf"]
+TRAIN = [*DESKTOP, "torch>=2.9", "numba", "omegaconf", "tensorboard", "onnx", "onnxscript", "onnxruntime", "nncf"]
 CHECKS = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
 setup(

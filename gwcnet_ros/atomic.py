@@ -1,11 +1,13 @@
 """Writes that a crash or a second writer cannot leave half done."""
 
+import fcntl
 import os
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from gwcnet_ros.errors import SettingError
 
@@ -20,6 +22,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def try_lock(file: IO) -> bool:
+    """The lock lasts until the file is closed, or its process ends."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def remove_drafts(path: Path) -> None:

@@ -142,6 +142,9 @@ class DepthSettings(Settings):
     nav_range: float = setting(
         0.0, "Reach of nav/* in metres; 0 ends it where a quarter pixel of error is 10 cm.", low=0.0, live=True
     )
+    nav_min_valid: float = setting(
+        0.2, "With a smaller share of valid pixels, nav/* goes silent.", low=0.0, high=1.0, live=True
+    )
     min_depth: float = setting(0.0, "Nearer depths, in metres, become -Inf and leave the cloud.", low=0.0, live=True)
     max_depth: float = setting(
         0.0, "Farther depths, in metres, become +Inf and leave the cloud; 0 sets no limit.", low=0.0, live=True
@@ -199,9 +202,6 @@ class StreamSettings(RigSettings):
         0.0, "Largest gap between paired stamps; 0 allows up to half a frame period.", low=0.0
     )
     queue_size: int = setting(5, "Images of each camera that may wait for their partner.", low=1, high=1000)
-    nav_min_valid: float = setting(
-        0.2, "With a smaller share of valid pixels, nav/* goes silent.", low=0.0, high=1.0, live=True
-    )
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class Robot:
     def start_stereo(self, matcher, **parameters):
         parameters = {"image_checks": matcher.settings.image_checks} | parameters
         overrides = [Parameter(name, value=value) for name, value in parameters.items()]
-        node = StereoNode(lambda settings: matcher, namespace=self.namespace, parameter_overrides=overrides)
+        with_matcher = type("Node", (StereoNode,), {"_open_matcher": lambda node: matcher})
+        node = with_matcher(namespace=self.namespace, parameter_overrides=overrides)
         self.executor.add_node(node)
         return node
 

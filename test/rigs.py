@@ -9,8 +9,7 @@ import numpy as np
 from gwcnet_ros import StereoMatcher
 from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.input_format import InputFormat
-from gwcnet_ros.rig.calibration import IDENTITY, intrinsics
-from gwcnet_ros.rig.geometry import Camera
+from gwcnet_ros.rig.calibration import IDENTITY, Camera, intrinsics
 from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.selftest import noise_texture
 

@@ -20,6 +20,8 @@ def run(matcher, images=None, cameras=(LEFT, RIGHT), colour=None, topics=OUTPUTS
     for side, image in zip(("left", "right"), images or plane(), strict=False):
         pair = stream.add_image(side, image_message(image) if isinstance(image, np.ndarray) else image)
     outcome = stream.process(pair, topics)
+    outcome.errors = [str(fault) for fault in outcome.faults if fault.is_error]
+    outcome.warnings = [str(fault) for fault in outcome.faults if not fault.is_error]
     return {topic: message.fields for topic, message in outcome.messages}, outcome
 
 

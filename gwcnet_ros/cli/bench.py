@@ -31,7 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from gwcnet_ros.evaluation.sample import sample_pair
-    from gwcnet_ros.evaluation.timing import available_cores, pair_to_time, processor_name
+    from gwcnet_ros.evaluation.timing import pair_to_time, processor_name
+    from gwcnet_ros.machine import available_cores
     from gwcnet_ros.stereo.files import read_image
     from gwcnet_ros.stereo.matcher import StereoMatcher
 

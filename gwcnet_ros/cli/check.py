@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, nargs="?", help="A bag whose stamps, calibration and alignment to check.")
     parser.add_argument("--size", type=image_size, default=(640, 480), metavar="WxH", help="Default: 640x480.")
     add_settings(parser, MatcherSettings)
-    add_camera_arguments(parser, leave_out=(*DepthSettings.specs(), "nav_min_valid", "left_color_image"))
+    add_camera_arguments(parser, leave_out=(*DepthSettings.specs(), "left_color_image"))
 
 
 def run(arguments: Namespace) -> int:
@@ -31,19 +31,22 @@ def _check_bag(arguments: Namespace) -> int:
     from gwcnet_ros.cli.progress import counting_pairs
     from gwcnet_ros.offline.bags.check import check_bag
     from gwcnet_ros.offline.bags.storage import open_bag
+    from gwcnet_ros.stereo.matcher import StereoMatcher
 
     with open_bag(arguments.bag) as bag:
-        camera = find_camera(arguments, stored_values(arguments), bag.types)
+        stored = stored_values(arguments)
+        camera = find_camera(arguments, stored, bag.types)
+        matcher = StereoMatcher.from_settings(given_settings(arguments, MatcherSettings, stored))
         print(describe_camera(camera), end="\n\n", flush=True)
         with counting_pairs(bag.count(camera.image_topic("left"))) as advance:
-            findings = check_bag(bag, camera, advance)
+            findings = check_bag(bag, camera, matcher, advance)
     for subject, level, text in findings:
         print(f"{subject:13}{level:9}{text}")
     return int(any(finding.level == "ERROR" for finding in findings))
 
 
 def _check_machine(arguments: Namespace) -> int:
-    from gwcnet_ros.evaluation.machine import installed_versions
+    from gwcnet_ros.evaluation.backend_check import installed_versions
     from gwcnet_ros.runtime.installing import has_nvidia_gpu
     from gwcnet_ros.runtime.selection import CANDIDATES
 
@@ -67,7 +70,7 @@ def _check_machine(arguments: Namespace) -> int:
 def _report(settings: MatcherSettings, size: tuple[int, int]) -> bool | None:
     """Whether the back end passes; None if it cannot start."""
     from gwcnet_ros.cli.progress import prepare_with_progress
-    from gwcnet_ros.evaluation.machine import examine
+    from gwcnet_ros.evaluation.backend_check import examine
     from gwcnet_ros.stereo.matcher import StereoMatcher
 
     label = f"  {settings.backend:10}"

@@ -14,8 +14,8 @@ INSTALL = install_extra("train")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "recipe",
-        help="A YAML file, or finetune, gwcnet-rt, gwcnet-rt-gpu, gwcnet-rt-polish, sceneflow, kitti2012, kitti2015 "
-        "or ablation.",
+        help="A YAML file, or finetune, gwcnet-rt, gwcnet-rt-gpu, gwcnet-rt-ground, gwcnet-rt-polish, sceneflow, "
+        "kitti2012, kitti2015 or ablation.",
     )
     parser.add_argument("--out", type=Path, required=True, help="Folder for the checkpoints, curves and model.")
     for flag, purpose in (("--data", "train"), ("--validation", "validate")):
@@ -52,13 +52,9 @@ def run(arguments: Namespace) -> None:
         print(f"Wrote {folder.result}. For the robot, run `{command}`.")
         return
     if not folder.model.exists():
-        try:
-            from gwcnet_ros.export.model_folder import export_model
+        from gwcnet_ros.export.model_folder import export_model
 
-            export_model(str(folder.result), folder.model, ExportSettings())
-        except ModuleNotFoundError as error:
-            print(f"Wrote {folder.result}. Export needs {error.name}; with the `train` extra, run `{command}`.")
-            return
+        export_model(str(folder.result), folder.model, ExportSettings())
     print(f"Exported {folder.result}. Run it with model:={folder.model.resolve()}")
 
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcnet_ros.errors import GwcNetError
-from gwcnet_ros.rig.geometry import Camera
+from gwcnet_ros.rig.calibration import Camera
 
 FOCAL, CX, CY, RIGHT_CX_OFFSET, BASELINE = 994.978, 311.193, 254.877, 31.086, 0.193001
 
@@ -18,12 +17,8 @@ class CalibratedPair(NamedTuple):
 
 
 def sample_pair() -> CalibratedPair:
-    try:
-        from skimage.data import stereo_motorcycle
-    except ImportError as error:
-        raise GwcNetError(
-            "The sample pair comes with scikit-image: install python3-skimage, or the `ros` extra."
-        ) from error
+    from skimage.data import stereo_motorcycle
+
     left, right, truth = stereo_motorcycle()
     height, width = truth.shape
     cameras = (

@@ -1,6 +1,5 @@
 """Times whole calls of the matcher and of OpenCV's matchers, taking turns on the same pair."""
 
-import os
 import platform
 import re
 import time
@@ -16,7 +15,7 @@ import numpy as np
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.evaluation.sgbm import create_sgbm
-from gwcnet_ros.rig.geometry import Camera
+from gwcnet_ros.rig.calibration import Camera
 from gwcnet_ros.stereo.images import check_size, checked_pair, with_channels
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.views import resize
@@ -29,10 +28,6 @@ PAUSE_SECONDS = 0.01
 def processor_name() -> str:
     named = re.search(r"^model name\s*:\s*(.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return named[1] if named else platform.machine()
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def pair_to_time(left: np.ndarray, right: np.ndarray, width: int, height: int, channels: int) -> CalibratedPair:

@@ -3,36 +3,21 @@
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
 from gwcnet_ros.errors import InputError, SettingError
+from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.image_pairs import NamedPair, PairSource
-from gwcnet_ros.offline.summary import SpotChecks, Summary, ahead
-from gwcnet_ros.offline.writers import FILE_KINDS, FileKind, Findings
+from gwcnet_ros.offline.prefetch import ahead
+from gwcnet_ros.offline.summary import Summary
+from gwcnet_ros.offline.writers import FileKind, file_kinds
+from gwcnet_ros.rig.calibration import Camera
 from gwcnet_ros.rig.calibration_files import configured_calibrations
-from gwcnet_ros.rig.geometry import Camera, StereoRig
+from gwcnet_ros.rig.geometry import StereoRig
 from gwcnet_ros.settings import InferSettings
-from gwcnet_ros.stereo.alignment import Alignment
 from gwcnet_ros.stereo.files import KITTI_LIMIT
-from gwcnet_ros.stereo.images import checked_pair
+from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
-from gwcnet_ros.stereo.views import Calibrator, Views
-from gwcnet_ros.streams.outputs import Stage
-from gwcnet_ros.streams.stream import FAILED_PIXELS
-
-MOSTLY_INVALID = (
-    "Under a fifth of the view is valid. Check that these are the left and right views of one rectified pair, "
-    "and that --disparity-range reaches the nearest things."
-)
-
-
-class Result(NamedTuple):
-    name: str
-    findings: Findings | None
-    stage: Stage
-    errors: list[str]
-    warnings: list[str]
 
 
 class Inference:
@@ -40,76 +25,65 @@ class Inference:
 
     def __init__(self, source: PairSource, folder: Path, kinds: Iterable[str], settings: InferSettings) -> None:
         self._source, self._folder, self._settings = source, folder, settings
-        self._products = {kind: FILE_KINDS[kind] for kind in kinds}
-        self._calibrations = configured_calibrations(settings)
-        if self._calibrations:
-            StereoRig.from_cameras(self._calibrations[0].rectified, self._calibrations[1].rectified, settings.baseline)
-        self._check_products()
+        self._kinds = {name: file_kinds(settings.dense)[name] for name in kinds}
+        calibrations = configured_calibrations(settings)
+        self._rig = calibrations and StereoRig.from_calibrations(*calibrations, settings.baseline, settings.rectify)
+        self._check_kinds()
         self._check_folder()
-        self._calibrator, self._judge = Calibrator(), SpotChecks()
         self._pipeline = StereoPipeline(StereoMatcher.from_settings(settings), settings)
 
     def run(self, advance: Callable[[], object]) -> Summary:
-        summary, matcher = Summary(), self._pipeline.matcher
+        summary = Summary()
         self._folder.mkdir(parents=True, exist_ok=True)
         with (
-            closing(ahead(self._source.read())) as source,
-            closing(ahead(map(self._match, source), matcher.backend.interrupt)) as results,
+            closing(ahead(self._source.read())) as pairs,
+            closing(ahead(map(self._process, pairs), self._pipeline.matcher.backend.interrupt)) as results,
         ):
-            for name, findings, stage, errors, warnings in results:
-                ready = [product for product in self._products.values() if product.stage <= stage]
-                for product in ready:
-                    assert findings is not None
-                    product.write(self._folder / (name + product.ending), findings)
-                summary.add(name, len(ready), len(self._products), errors, warnings)
+            for name, frame, faults in results:
+                summary.add(name, self._write(name, frame), len(self._kinds), faults)
                 advance()
         return summary
 
-    def _match(self, pair: NamedPair) -> Result:
+    def _process(self, pair: NamedPair) -> tuple[str, StereoFrame | None, tuple[Fault, ...]]:
         try:
-            views = self._pipeline.arrange(self._views(pair))
-            frame = self._pipeline.match(views)
+            if isinstance(pair.views, InputError):
+                raise pair.views
+            frame = self._pipeline(*pair.views, self._rig or self._centred_rig(*pair.views[0].shape[:2]))
         except InputError as error:
-            return Result(pair.name, None, Stage.DECODED, [str(error)], [])
-        alignment = self._judge(views) or Alignment()
-        errors = [alignment.error, FAILED_PIXELS if frame.match.failed_pixels else ""]
-        warnings = [alignment.warning, *(views.rig.warnings if views.rig else ())]
-        if frame.valid_share < 0.2 and not alignment.error:
-            warnings.append(MOSTLY_INVALID)
-        findings = Findings(frame, self._settings.min_disparity, self._settings.dense)
-        stage = Stage.MATCHED if alignment.error else Stage.METRIC
-        return Result(pair.name, findings, stage, list(filter(None, errors)), list(filter(None, warnings)))
+            return pair.name, None, (Fault(FaultKind.UNREADABLE, str(error)),)
+        return pair.name, frame, frame.faults
 
-    def _views(self, pair: NamedPair) -> Views:
-        if isinstance(pair.views, InputError):
-            raise pair.views
-        (left, right), settings = checked_pair(*pair.views), self._settings
-        if self._calibrations:
-            return self._calibrator(left, right, self._calibrations, settings.baseline, settings.rectify)
-        if not settings.focal_length:
-            return Views(left, right, None)
-        (height, width), focal = left.shape[:2], settings.focal_length
+    def _write(self, name: str, frame: StereoFrame | None) -> int:
+        written = 0
+        for kind in self._kinds.values():
+            if frame and not frame.withholds(kind.reads):
+                kind.write(self._folder / (name + kind.ending), frame)
+                written += 1
+        return written
+
+    def _centred_rig(self, height: int, width: int) -> StereoRig | None:
+        focal = self._settings.focal_length
         camera = Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
-        return Views(left, right, StereoRig.from_cameras(camera, camera, settings.baseline))
+        return StereoRig.from_cameras(camera, camera, self._settings.baseline) if focal else None
 
-    def _check_products(self) -> None:
+    def _check_kinds(self) -> None:
         settings = self._settings
-        metric = [kind for kind, product in self._products.items() if product.needs_rig]
-        if metric and not (self._calibrations or settings.focal_length):
+        metric = [name for name, kind in self._kinds.items() if kind.needs_rig]
+        if metric and not (self._rig or settings.focal_length):
             raise SettingError(
                 f"`{metric[0]}` needs --left-calibration and --right-calibration, or --focal-length and --baseline."
             )
-        if "kitti" in self._products and not 0 <= settings.min_disparity <= KITTI_LIMIT - settings.disparity_range:
+        if "kitti" in self._kinds and not 0 <= settings.min_disparity <= KITTI_LIMIT - settings.disparity_range:
             raise SettingError(f"A KITTI PNG holds disparities from 0 to {KITTI_LIMIT} only; write `pfm` or `npy`.")
 
     def _check_folder(self) -> None:
         def writers(name: str) -> list[FileKind]:
-            products = (product for product in self._products.values() if name.endswith(product.ending))
-            return [product for product in products if self._source.has_name(name.removesuffix(product.ending))]
+            kinds = (kind for kind in self._kinds.values() if name.endswith(kind.ending))
+            return [kind for kind in kinds if self._source.has_name(name.removesuffix(kind.ending))]
 
         if self._folder.is_file():
             raise SettingError(f"{self._folder} is a file; give a folder as --out.")
-        for name in (path.stem + product.ending for path in self._source.files for product in self._products.values()):
+        for name in (path.stem + kind.ending for path in self._source.files for kind in self._kinds.values()):
             if len(writers(name)) > 1:
                 raise InputError(f"Two pairs would both write {name}; rename one of them.")
         in_the_way = sorted(path for path in self._folder.glob("*") if writers(path.name))

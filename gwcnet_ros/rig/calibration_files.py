@@ -11,8 +11,7 @@ import numpy as np
 import yaml
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.rig.calibration import Calibration, floats, intrinsics
-from gwcnet_ros.rig.geometry import Camera
+from gwcnet_ros.rig.calibration import Calibration, Camera, floats, intrinsics
 from gwcnet_ros.rig.rectification import is_fisheye
 from gwcnet_ros.settings import RigSettings
 

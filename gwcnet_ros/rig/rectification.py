@@ -20,29 +20,31 @@ def is_fisheye(model: str) -> bool:
     return _MODELS[model]
 
 
+def check_lens(calibration: Calibration) -> Calibration:
+    rotation, raw = np.reshape(calibration.rotation, (3, 3)), intrinsics(calibration.raw)
+    fits = len(np.trim_zeros(np.array(calibration.distortion), "b")) <= _length(calibration)
+    sound = np.isfinite([*raw.ravel(), *calibration.distortion]).all() and min(raw[0, 0], raw[1, 1]) > 0
+    if not (fits and sound and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)):
+        raise InputError(
+            "The calibration's K, D or R is missing or wrong, so `rectify` cannot work. Calibrate the pair."
+        )
+    return calibration
+
+
+def _length(calibration: Calibration) -> int:
+    return 4 if is_fisheye(calibration.distortion_model) else MAX_COEFFICIENTS
+
+
 class Rectifier:
     """For one camera, at one image size. `real` marks the rectified pixels that the raw image covers."""
 
     def __init__(self, calibration: Calibration, width: int, height: int) -> None:
-        fisheye, distortion = (
-            is_fisheye(calibration.distortion_model),
-            np.trim_zeros(np.array(calibration.distortion), "b"),
-        )
-        rotation, length = np.reshape(calibration.rotation, (3, 3)), 4 if fisheye else MAX_COEFFICIENTS
         raw, rectified = (
             intrinsics(camera.resized(width, height)) for camera in (calibration.raw, calibration.rectified)
         )
-        sound = (
-            np.isfinite([*raw.ravel(), *distortion]).all()
-            and min(raw[0, 0], raw[1, 1]) > 0
-            and len(distortion) <= length
-        )
-        if not (sound and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)):
-            raise InputError(
-                "The calibration's K, D or R is missing or wrong, so `rectify` cannot work. Calibrate the pair."
-            )
-        make_maps = cv2.fisheye.initUndistortRectifyMap if fisheye else cv2.initUndistortRectifyMap
-        padded = np.pad(distortion, (0, length - len(distortion)))
+        make_maps = (cv2.fisheye if is_fisheye(calibration.distortion_model) else cv2).initUndistortRectifyMap
+        padded = np.pad(calibration.distortion, (0, MAX_COEFFICIENTS))[: _length(calibration)]
+        rotation = np.reshape(calibration.rotation, (3, 3))
         self._maps = make_maps(raw, padded, rotation, rectified, (width, height), cv2.CV_16SC2)
         self.real = self(np.full((height, width), 255, np.uint8)) == 255
 

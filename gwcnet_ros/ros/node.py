@@ -1,6 +1,5 @@
 """The stereo node: a lifecycle, parameters and publishers around a StereoStream."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,25 +10,22 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from gwcnet_ros.errors import GwcNetError, SettingError
+from gwcnet_ros.machine import available_cores
 from gwcnet_ros.ros.diagnostics import Diagnostics
 from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
 from gwcnet_ros.ros.parameters import changed_settings, declare_settings
 from gwcnet_ros.ros.publishers import Publishers
 from gwcnet_ros.ros.session import Session
-from gwcnet_ros.settings import NodeSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
 
 REMATCH_SECONDS, REPORT_SECONDS = 0.2, 1.0
 
 
 class StereoNode(LifecycleNode):
-    def __init__(
-        self, open_matcher: Callable[[NodeSettings], StereoMatcher] = StereoMatcher.from_settings, **node_options: Any
-    ) -> None:
+    def __init__(self, **node_options: Any) -> None:
         super().__init__(NODE_NAME, **{"namespace": NAMESPACE} | node_options)
         self.settings = declare_settings(self)
         self.worker_stuck = False  # a slow call outlived its session
-        self._open_matcher = open_matcher
         self._matcher: StereoMatcher | None = None
         self._outputs: Publishers | None = None
         self._session: Session | None = None
@@ -40,9 +36,10 @@ class StereoNode(LifecycleNode):
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(REMATCH_SECONDS, self._rematch, clock=steady)
         self.create_timer(REPORT_SECONDS, self._report, clock=steady)
-        for transition in (self.trigger_configure, self.trigger_activate) if self.settings.autostart else ():
-            if transition() != TransitionCallbackReturn.SUCCESS:
-                raise GwcNetError(self._start_error)
+        if self.settings.autostart:
+            for transition in (self.trigger_configure, self.trigger_activate):
+                if transition() != TransitionCallbackReturn.SUCCESS:
+                    raise GwcNetError(self._start_error)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         return self._attempt(self._configure)
@@ -74,8 +71,12 @@ class StereoNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _configure(self) -> None:
-        matcher = self._open_matcher(replace(self.settings, threads=self.settings.threads or default_threads()))
-        self._outputs, self._matcher = Publishers(self, self.settings), matcher
+        matcher = self._open_matcher()
+        self._outputs = Publishers(self, self.settings)
+        self._matcher = matcher
+
+    def _open_matcher(self) -> StereoMatcher:
+        return StereoMatcher.from_settings(replace(self.settings, threads=self.settings.threads or default_threads()))
 
     def _activate(self) -> None:
         assert self._matcher is not None
@@ -84,7 +85,8 @@ class StereoNode(LifecycleNode):
 
     def _end_session(self) -> None:
         if self._session:
-            self.worker_stuck, self._session = not self._session.close(), None
+            self.worker_stuck = not self._session.close()
+            self._session = None
 
     def _release(self) -> None:
         if self._matcher and self._outputs:
@@ -114,7 +116,7 @@ class StereoNode(LifecycleNode):
             self._diagnostics.report(
                 [], ["The node is not active; configure and activate it with `ros2 lifecycle set`."], {}
             )
-        elif failure := self._session.failure:
+        elif failure := self._session.worker.failure:
             self._diagnostics.report([f"The node is exiting, because its worker failed: {failure}"], [], {})
             raise failure
         else:
@@ -123,5 +125,5 @@ class StereoNode(LifecycleNode):
 
 def default_threads() -> int:
     """The rest of the robot needs cores too."""
-    cores = len(os.sched_getaffinity(0))
+    cores = available_cores()
     return cores // 2 if cores >= 4 else cores

@@ -11,8 +11,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from gwcnet_ros.ros.qos import MatchedSubscription
 from gwcnet_ros.settings import NodeSettings
-from gwcnet_ros.streams.intake import ImagePair
-from gwcnet_ros.streams.stream import StereoStream
+from gwcnet_ros.streams.stream import ImagePair, StereoStream
 from gwcnet_ros.streams.synchroniser import SIDES, Side
 
 SILENCE_SECONDS = 2.0
@@ -28,7 +27,6 @@ class Subscriptions:
         self, node: Node, settings: NodeSettings, stream: StereoStream, on_pair: Callable[[ImagePair], None]
     ) -> None:
         self._node, self._settings, self._stream, self._on_pair = node, settings, stream, on_pair
-        self.pair_count = 0
         self._window: Counter[str] = Counter()
         self._losing = False
         self._last_pair = time.monotonic()
@@ -71,9 +69,8 @@ class Subscriptions:
         since = time.monotonic() - SILENCE_SECONDS
         if self._last_pair > since:
             return []
-        return [self._why_silent(side) for side, last in self._last_image.items() if last <= since] or [
-            self._stream.synchroniser.why_unpaired()
-        ]
+        silent = [self._why_silent(side) for side, last in self._last_image.items() if last <= since]
+        return silent or [self._stream.synchroniser.why_unpaired()]
 
     def losses(self) -> list[str]:
         """A warning if many of the camera's frames never become a pair."""
@@ -82,7 +79,9 @@ class Subscriptions:
             pairs = self._window["pairs"]
             self._losing = 0 < pairs < (1 - TOLERATED_LOSS) * frames
             self._window.clear()
-        return [f"Over {TOLERATED_LOSS:.0%} of the frames are dropped before pairing. {LARGE_MESSAGES}"] * self._losing
+        if not self._losing:
+            return []
+        return [f"Over {TOLERATED_LOSS:.0%} of the frames are dropped before pairing. {LARGE_MESSAGES}"]
 
     def _subscribe_image(self, topic: str, callback: Callable[[Any], None]) -> MatchedSubscription:
         if self._settings.image_transport == "raw":
@@ -103,7 +102,6 @@ class Subscriptions:
         self._last_image[side] = time.monotonic()
         self._window[side] += 1
         if pair := self._stream.add_image(side, image):
-            self.pair_count += 1
             self._window["pairs"] += 1
             self._last_pair = self._last_image[side]
             self._on_pair(pair)

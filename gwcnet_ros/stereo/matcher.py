@@ -5,13 +5,13 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.selection import open_backend
 from gwcnet_ros.settings import MatcherSettings
-from gwcnet_ros.stereo.filters import valid_pixels
 from gwcnet_ros.stereo.image_checks import lower_confidence
 from gwcnet_ros.stereo.images import check_size, checked_pair, pad_into, with_channels
 
@@ -28,6 +28,10 @@ class StereoResult:
     confidence: np.ndarray  # float32 in [0, 1]
     valid: np.ndarray  # bool: what the node publishes
     failed_pixels: int = 0  # where the back end gave NaN or infinity; these are 0 and invalid
+
+    @property
+    def valid_share(self) -> float:
+        return np.count_nonzero(self.valid) / self.valid.size
 
 
 class StereoMatcher:
@@ -69,7 +73,7 @@ class StereoMatcher:
         failed = _zero_failed_pixels(disparity, confidence)
         if self.settings.image_checks:
             lower_confidence(confidence, with_channels(left, 1), with_channels(right, 1), self.disparity_range)
-        valid = valid_pixels(disparity, confidence, self.disparity_range, self.settings)
+        valid = self._valid(disparity, confidence)
         if failed is None:
             return StereoResult(disparity, confidence, valid)
         return StereoResult(disparity, confidence, valid & ~failed, int(failed.sum()))
@@ -86,6 +90,14 @@ class StereoMatcher:
         if self._lock.acquire(timeout=CLOSE_PATIENCE_SECONDS):
             self.backend.close()
             self._lock.release()
+
+    def _valid(self, disparity: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+        valid = confidence >= self.settings.min_confidence
+        valid &= cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, None) <= self.settings.max_disparity_step
+        # A match left of the right image's first column was never seen.
+        band = min(self.disparity_range, disparity.shape[1])
+        valid[:, :band] &= disparity[:, :band] <= np.arange(band, dtype=np.float32) + 0.5
+        return valid
 
     def _prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         wanted = self.backend.input_format

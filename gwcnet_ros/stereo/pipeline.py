@@ -1,122 +1,87 @@
-"""From a rectified pair and its rig to depth and points."""
+"""The one way from a pair of images to a frame. Every decision about a frame is made here."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from math import inf
+from functools import lru_cache
 
-import cv2
 import numpy as np
 
-from gwcnet_ros.errors import InputError
-from gwcnet_ros.navigation.clouds import clearing_points, default_range, obstacle_points
+from gwcnet_ros.faults import Fault, FaultKind
+from gwcnet_ros.rig.alignment import Alignment, confirm_alignment, measure_alignment
 from gwcnet_ros.rig.geometry import StereoRig
+from gwcnet_ros.rig.rectification import Rectifier
 from gwcnet_ros.settings import DepthSettings
-from gwcnet_ros.stereo.colours import colour_disparity
+from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
-from gwcnet_ros.stereo.views import Views, resize
-
-INVALID_DISPARITY = -1.0
-# Something infinitely far may read this many pixels beyond infinity; more is a false match.
-INFINITY_TOLERANCE = 1.0
-
-
-class StereoFrame:
-    """One matched pair. Each output is computed when it is first read."""
-
-    def __init__(self, match: StereoResult, disparity_range: int, views: Views, settings: DepthSettings) -> None:
-        self.match, self.disparity_range, self.image = match, disparity_range, views.left
-        self._rig, self._settings = views.rig, settings
-
-    @property
-    def rig(self) -> StereoRig:
-        if self._rig is None:
-            raise InputError("Depth needs a calibration; pass a StereoRig.")
-        return self._rig
-
-    def take_colours_from(self, image: np.ndarray) -> None:
-        """Colours the cloud from another image of the left view."""
-        height, width = self.image.shape[:2]
-        if abs(image.shape[0] * width / image.shape[1] - height) > 1 + height / width:
-            raise InputError("The colour image's aspect ratio differs from the left image's; publish the same view.")
-        image = resize(image, width, height)
-        self.image = checked_pair(image, image)[0]
-
-    @property
-    def valid_share(self) -> float:
-        return np.count_nonzero(self.match.valid) / self.match.valid.size
-
-    @property
-    def disparity_limits(self) -> tuple[float, float]:
-        return max(0.0, -self.rig.cx_gap), self.disparity_range - self.rig.cx_gap
-
-    @cached_property
-    def disparity(self) -> np.ndarray:
-        """Focal length x baseline / depth, in pixels; INVALID_DISPARITY where unknown."""
-        disparity, valid, gap = self.match.disparity, self.match.valid, self.rig.cx_gap
-        if gap:
-            disparity = disparity - np.float32(gap)
-            valid = valid & (disparity >= -INFINITY_TOLERANCE)
-            np.maximum(disparity, 0, out=disparity)
-        return cv2.copyTo(disparity, valid.view(np.uint8), np.full_like(disparity, INVALID_DISPARITY))
-
-    @cached_property
-    def depth(self) -> np.ndarray:
-        """Metres along the optical axis: NaN where unknown, +Inf too far, -Inf too near."""
-        with np.errstate(divide="ignore", over="ignore"):
-            depth = np.float32(self.rig.depth_times_disparity) / self.disparity
-        np.copyto(depth, np.nan, where=self.disparity < 0)
-        if self._settings.max_depth:
-            np.copyto(depth, np.inf, where=depth > self._settings.max_depth)
-        if self._settings.min_depth:
-            np.copyto(depth, -np.inf, where=depth < self._settings.min_depth)
-        return depth
-
-    @cached_property
-    def cloud(self) -> np.ndarray:
-        """float32 HxWx3 of x, y, z; NaN without a finite depth. `use_color` adds a value with the bits 0x00RRGGBB."""
-        z = np.where(np.isinf(self.depth), np.float32("nan"), self.depth)
-        planes = [z * self.rig.rays[0], z * self.rig.rays[1], z]
-        if self._settings.use_color:
-            packed = cv2.cvtColor(self.image, cv2.COLOR_GRAY2BGRA if self.image.ndim == 2 else cv2.COLOR_RGB2BGRA)
-            planes.append((packed.view(np.uint32)[..., 0] & np.uint32(0xFFFFFF)).view(np.float32))
-        return cv2.merge(planes)
-
-    @cached_property
-    def disparity_color(self) -> np.ndarray:
-        """An RGB picture of the disparity. It needs no calibration."""
-        return colour_disparity(self.match.disparity, self.match.valid, self.disparity_range)
-
-    @cached_property
-    def obstacles(self) -> np.ndarray:
-        """Nx3 points for a costmap to mark."""
-        return obstacle_points(
-            self.disparity, self.rig, self._settings.min_depth, self._nav_range(self._settings.max_depth)
-        )
-
-    @cached_property
-    def clearing(self) -> np.ndarray:
-        """Nx3 ends of rays for a costmap to clear."""
-        estimate = self.match.disparity - np.float32(self.rig.cx_gap)
-        return clearing_points(estimate, self.disparity >= 0, self.rig, self._nav_range())
-
-    def _nav_range(self, limit: float = 0.0) -> float:
-        return min(self._settings.nav_range or default_range(self.rig), limit or inf)
+from gwcnet_ros.stereo.views import Views
 
 
 class StereoPipeline:
+    """Holds the state of one rig, so give each rig its own. They can share a matcher."""
+
     def __init__(self, matcher: StereoMatcher, settings: DepthSettings | None = None) -> None:
         self.matcher, self.settings = matcher, settings or DepthSettings()
+        self.alignment: Alignment | None = None  # stands until images tell otherwise
+        self._rig: StereoRig | None = None
+        self._rectifier = lru_cache(maxsize=2)(Rectifier)
 
     def __call__(self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None = None) -> StereoFrame:
-        """Takes a rectified pair. Without a rig, the frame has only `match` and `disparity_color`."""
+        """Without a rig, the frame has only `match` and `disparity_color`."""
+        views = self.arrange(left, right, rig)
+        match = self._match(views)
+        self._check_alignment(views, match)
+        faults = tuple(self._faults(views, match))
+        return StereoFrame(match, views, self.alignment, faults, self.matcher.disparity_range, self.settings)
+
+    def arrange(self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None) -> Views:
+        """The pair as it is matched: rectified if the rig needs that, and scaled."""
         left, right = checked_pair(left, right)
-        return self.match(self.arrange(Views(left, right, rig and rig.fitted_to(left.shape[1], left.shape[0]))))
+        size = left.shape[1], left.shape[0]
+        views = Views(left, right, rig and rig.fitted_to(*size))
+        if rig and rig.sources:
+            views = views.rectified(*(self._rectifier(source, *size) for source in rig.sources))
+        return views.scaled(self.settings.scale)
 
-    def arrange(self, views: Views) -> Views:
-        return views.scaled(self.settings.scale).searching_from(self.settings.min_disparity)
+    def _match(self, views: Views) -> StereoResult:
+        start = self.settings.min_disparity
+        match = self.matcher(*views.searching_from(start))
+        disparity = match.disparity + np.float32(start) if start else match.disparity
+        return replace(match, disparity=disparity, valid=views.really_seen(disparity, match.valid, start))
 
-    def match(self, views: Views) -> StereoFrame:
-        result = self.matcher(views.left, views.right)
-        result = replace(result, valid=views.really_seen(result.disparity, result.valid))
-        return StereoFrame(result, self.matcher.disparity_range, views, self.settings)
+    def _check_alignment(self, views: Views, match: StereoResult) -> None:
+        if views.rig != self._rig:
+            self._rig, self.alignment = views.rig, None
+        found, is_sure = confirm_alignment(*views.grey, match.disparity, match.valid)
+        # Only the wide search sees what lies beyond infinity, as half of a swapped pair may.
+        if not is_sure or self.alignment is None or self.alignment.swapped:
+            found = measure_alignment(*views.grey, views.rig.cx_gap if views.rig else 0) or found
+        self.alignment = found or self.alignment
+
+    def _faults(self, views: Views, match: StereoResult) -> Iterator[Fault]:
+        for warning in views.rig.warnings if views.rig else ():
+            yield Fault(FaultKind.DOUBTFUL_CALIBRATION, warning)
+        if match.failed_pixels:
+            remedy = (
+                "Set `precision` to fp32" if self.matcher.settings.precision == "auto" else "Export the model again"
+            )
+            yield Fault(
+                FaultKind.FAILED_PIXELS, f"The back end gave NaN or infinity; those pixels are invalid. {remedy}."
+            )
+        fault = self.alignment and self.alignment.fault(_how_to_align(views.rig))
+        if fault:
+            yield fault
+        if match.valid_share < self.settings.nav_min_valid and not (fault and fault.withholds):
+            yield Fault(
+                FaultKind.BLIND,
+                f"Under {self.settings.nav_min_valid:.0%} of the view is valid. Check for a covered lens, darkness, a "
+                "plain surface, or something nearer than `disparity_range` reaches.",
+            )
+
+
+def _how_to_align(rig: StereoRig | None) -> str:
+    if rig is None:
+        return "Raw images need a calibration, and `rectify`."
+    if rig.sources:
+        return "If the input is rectified already, unset `rectify`; otherwise the calibration no longer fits the rig."
+    return "If the input is unrectified, set `rectify`; otherwise the rig was knocked, and needs calibrating again."

@@ -1,16 +1,15 @@
 """A pair as the matcher should see it: rectified, scaled and shifted, with the geometry following."""
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.rig.calibration import Calibration
 from gwcnet_ros.rig.geometry import StereoRig
 from gwcnet_ros.rig.rectification import Rectifier
-from gwcnet_ros.stereo.images import MIN_SIDE
+from gwcnet_ros.stereo.images import MIN_SIDE, with_channels
 
 
 @dataclass(frozen=True)
@@ -37,19 +36,22 @@ class Views:
         rig = self.rig and self.rig.resized(width, height)
         return Views(resize(self.left, width, height), resize(self.right, width, height), rig, left_real, right_real)
 
-    def searching_from(self, min_disparity: int) -> "Views":
-        """Moves the right view, and its principal point, so that this disparity reads as zero."""
-        if min_disparity == 0:
-            return self
-        height, width = self.right.shape[:2]
-        source = np.arange(width) - min_disparity
-        inside, source = (source >= 0) & (source < width), source.clip(0, width - 1)
-        real = np.tile(inside, (height, 1)) if self.right_real is None else self.right_real[:, source] & inside
-        rig = self.rig and replace(self.rig, cx_gap=self.rig.cx_gap - min_disparity)
-        return replace(self, right=self.right.take(source, axis=1), right_real=real, rig=rig)
+    @cached_property
+    def grey(self) -> tuple[np.ndarray, np.ndarray]:
+        return with_channels(self.left, 1), with_channels(self.right, 1)
 
-    def really_seen(self, disparity: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    def searching_from(self, start: int) -> tuple[np.ndarray, np.ndarray]:
+        """The pair with its right view moved, so that this disparity reads as zero."""
+        width = self.right.shape[1]
+        return self.left, self.right.take(
+            (np.arange(width) - start).clip(0, width - 1), axis=1
+        ) if start else self.right
+
+    def really_seen(self, disparity: np.ndarray, valid: np.ndarray, start: int) -> np.ndarray:
         """`valid`, less the pixels that lie on a border in either view."""
+        if start:
+            columns = np.arange(disparity.shape[1], dtype=np.float32) - disparity
+            valid = valid & (columns >= -0.5) & (columns <= disparity.shape[1] - 0.5)
         if self.left_real is not None:
             valid = valid & self.left_real
         if self.right_real is not None:
@@ -57,20 +59,6 @@ class Views:
             maps = (columns - disparity, np.broadcast_to(rows[:, None], disparity.shape))
             valid = valid & cv2.remap(self.right_real.view(np.uint8), *maps, cv2.INTER_NEAREST).view(bool)
         return valid
-
-
-class Calibrator:
-    """Gives a pair its rig, and keeps the maps that rectify it."""
-
-    def __init__(self) -> None:
-        self._rectifier = lru_cache(maxsize=2)(Rectifier)
-
-    def __call__(
-        self, left: np.ndarray, right: np.ndarray, cameras: tuple[Calibration, Calibration], baseline: float, raw: bool
-    ) -> Views:
-        (first, second), size = cameras, (left.shape[1], left.shape[0])
-        views = Views(left, right, StereoRig.from_cameras(first.rectified, second.rectified, baseline).fitted_to(*size))
-        return views.rectified(self._rectifier(first, *size), self._rectifier(second, *size)) if raw else views
 
 
 def scaled_size(width: int, height: int, scale: float) -> tuple[int, int]:

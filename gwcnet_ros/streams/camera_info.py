@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.rig.calibration import Calibration
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, SIDES, Side, stamp_of
 
 # A latched camera that has not changed says nothing, so waiting for it has to end: after this long, or this many pairs.
 PATIENCE_NANOSECONDS, PATIENCE_PAIRS = 2 * NANOSECONDS, 120
-CHANGING = "The calibration is changing; depth resumes when both cameras and their images have caught up."
+CHANGING = Fault(FaultKind.NO_CALIBRATION, "The calibration is changing, until both cameras and their images catch up.")
 
 
 class CalibrationTracker:
@@ -31,11 +32,12 @@ class CalibrationTracker:
             self._awaited = "right" if side == "left" else "left"
             self._changed_at, self._held = stamp_of(info), []
 
-    def for_pair(self, stamp: int) -> tuple[Calibration, Calibration] | str:
+    def for_pair(self, stamp: int) -> tuple[Calibration, Calibration] | Fault:
         """Both calibrations, or why there are none."""
         for side in SIDES:
             if side not in self._current:
-                return f"No CameraInfo on {self.topics[side]}. Set `{side}_camera_info`, or give `{side}_calibration`."
+                remedy = f"Set `{side}_camera_info`, or give `{side}_calibration`."
+                return Fault(FaultKind.NO_CALIBRATION, f"No CameraInfo on {self.topics[side]}. {remedy}")
         if self._held is not None:
             self._held.append(stamp)
             patient = abs(stamp - self._held[0]) < PATIENCE_NANOSECONDS and len(self._held) <= PATIENCE_PAIRS

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from gwcnet_ros.rig.geometry import Camera
-from gwcnet_ros.stereo.pipeline import StereoFrame
+from gwcnet_ros.rig.calibration import Camera
+from gwcnet_ros.stereo.frame import StereoFrame
 
 FLOAT32_FIELD = 7  # sensor_msgs/PointField.FLOAT32
 DISPARITY_RESOLUTION = 1 / 16

@@ -1,14 +1,13 @@
 """Every topic that the node can publish, and how its message is made."""
 
 from collections.abc import Callable
-from enum import IntEnum
 from math import ceil, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gwcnet_ros.settings import StreamSettings
-from gwcnet_ros.stereo.pipeline import StereoFrame
+from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.views import resize
 from gwcnet_ros.streams import messages
 from gwcnet_ros.streams.messages import Message
@@ -17,19 +16,13 @@ from gwcnet_ros.streams.messages import Message
 PREVIEW_POINTS, PREVIEW_JPEG_BYTES, PREVIEW_SIDE = 10_000, 60_000, 640
 
 
-class Stage(IntEnum):
-    """How far a pair must get for an output to exist. From MATCHED on, builders are given the frame."""
-
-    DECODED = 0  # given the two raw images
-    RECTIFIED = 1  # given the two rectified ones
-    MATCHED = 2
-    METRIC = 3  # the calibration and the alignment are sound
-    NAVIGABLE = 4  # and enough of the view is valid
+# What an output reads, unless it is a part of the frame: the two decoded images, or the rectified left one.
+RAW, RECTIFIED = "raw", "rectified"
 
 
 class Output(NamedTuple):
     type: str
-    stage: Stage
+    reads: str
     build: Callable[[Message, Any], Message]
     needs: str = ""  # a setting without which the topic does not exist
 
@@ -54,21 +47,21 @@ def _preview_picture(head: Message, frame: StereoFrame) -> Message:
 _IMAGE, _CLOUD = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
 # In the order of publishing: what a robot steers by comes first.
 OUTPUTS = {
-    "nav/obstacles": Output(_CLOUD, Stage.NAVIGABLE, lambda head, frame: messages.point_cloud(head, frame.obstacles)),
-    "nav/clearing": Output(_CLOUD, Stage.NAVIGABLE, lambda head, frame: messages.point_cloud(head, frame.clearing)),
-    "disparity": Output("stereo_msgs/msg/DisparityImage", Stage.METRIC, messages.disparity_image),
-    "depth/image_rect": Output(_IMAGE, Stage.METRIC, lambda head, frame: messages.image(head, frame.depth)),
+    "nav/obstacles": Output(_CLOUD, "obstacles", lambda head, frame: messages.point_cloud(head, frame.obstacles)),
+    "nav/clearing": Output(_CLOUD, "clearing", lambda head, frame: messages.point_cloud(head, frame.clearing)),
+    "disparity": Output("stereo_msgs/msg/DisparityImage", "disparity", messages.disparity_image),
+    "depth/image_rect": Output(_IMAGE, "depth", lambda head, frame: messages.image(head, frame.depth)),
     "depth/camera_info": Output(
-        "sensor_msgs/msg/CameraInfo", Stage.METRIC, lambda head, frame: messages.camera_info(head, frame.rig.left)
+        "sensor_msgs/msg/CameraInfo", "depth", lambda head, frame: messages.camera_info(head, frame.rig.left)
     ),
-    "points2": Output(_CLOUD, Stage.METRIC, lambda head, frame: messages.point_cloud(head, frame.cloud)),
-    "confidence": Output(_IMAGE, Stage.MATCHED, lambda head, frame: messages.image(head, frame.match.confidence)),
-    "disparity_color": Output(_IMAGE, Stage.MATCHED, lambda head, frame: messages.image(head, frame.disparity_color)),
-    "preview/points": Output(_CLOUD, Stage.METRIC, _preview_cloud),
-    "preview/disparity_color/compressed": Output("sensor_msgs/msg/CompressedImage", Stage.MATCHED, _preview_picture),
-    "left/image_rect": Output(_IMAGE, Stage.RECTIFIED, lambda head, pair: messages.image(head, pair[0]), "rectify"),
-    "left/image_raw": Output(_IMAGE, Stage.DECODED, lambda head, pair: messages.image(head, pair[0]), "side_by_side"),
-    "right/image_raw": Output(_IMAGE, Stage.DECODED, lambda head, pair: messages.image(head, pair[1]), "side_by_side"),
+    "points2": Output(_CLOUD, "cloud", lambda head, frame: messages.point_cloud(head, frame.cloud)),
+    "confidence": Output(_IMAGE, "match", lambda head, frame: messages.image(head, frame.match.confidence)),
+    "disparity_color": Output(_IMAGE, "match", lambda head, frame: messages.image(head, frame.disparity_color)),
+    "preview/points": Output(_CLOUD, "cloud", _preview_cloud),
+    "preview/disparity_color/compressed": Output("sensor_msgs/msg/CompressedImage", "match", _preview_picture),
+    "left/image_rect": Output(_IMAGE, RECTIFIED, messages.image, "rectify"),
+    "left/image_raw": Output(_IMAGE, RAW, lambda head, pair: messages.image(head, pair[0]), "side_by_side"),
+    "right/image_raw": Output(_IMAGE, RAW, lambda head, pair: messages.image(head, pair[1]), "side_by_side"),
 }
 COLOURED = ("points2", "preview/points")
 

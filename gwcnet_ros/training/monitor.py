@@ -2,11 +2,11 @@
 
 import logging
 import math
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
 
+from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from gwcnet_ros.training.validation import Verdict
@@ -20,14 +20,10 @@ class Monitor:
     """Only the leading process gives a `folder`; the others show nothing."""
 
     def __init__(self, folder: Path | None, first_step: int, steps: int) -> None:
-        self._shown, self._steps, self._board = folder is not None, steps, None
-        if folder and find_spec("tensorboard"):
-            from torch.utils.tensorboard import SummaryWriter
-
-            # Hides what a killed run wrote after its last checkpoint.
-            self._board = SummaryWriter(str(folder), purge_step=first_step + 1 if first_step else 0)
-        elif folder:
-            log.warning("No curves are written; `pip install tensorboard` to get them.")
+        self._shown = folder is not None
+        self._steps = steps
+        # Hides what a killed run wrote after its last checkpoint.
+        self._board = SummaryWriter(str(folder), purge_step=first_step + 1 if first_step else 0) if folder else None
         self._bar = tqdm(initial=first_step, total=steps, unit="step", disable=None if folder else True)
         self._losses: list[float] = []
         self._waited, self._since = 0.0, perf_counter()

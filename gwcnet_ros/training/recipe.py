@@ -1,11 +1,14 @@
 """A training recipe: a YAML file of plain values."""
 
+import io
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.settings import Settings, Spec, setting
@@ -112,7 +115,8 @@ def load_recipe(name: str, overrides: list[str], **given: Any) -> Recipe:
         if not equals:
             raise SettingError(f"The override '{override}' must have the form key=value.")
         outer, _, inner = key.partition(".")
-        value, old = _parse(text, f"The override '{override}'"), values.get(outer) or {}
+        value = _parse(f"value: {text}".encode(), f"The override '{override}'")["value"]
+        old = values.get(outer) or {}
         if inner and isinstance(old, list):
             value = [_mapping(outer, entry) | {inner: value} for entry in old]
         elif inner:
@@ -139,21 +143,11 @@ def recipe_from(values: dict[str, Any]) -> Recipe:
     return Recipe.from_values(values | nested)
 
 
-class _StrictLoader(yaml.SafeLoader):
-    """YAML would silently keep only the last of two equal keys."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        keys = [key.value for key, _ in node.value]
-        for key in keys:
-            if keys.count(key) > 1:
-                raise yaml.YAMLError(f"`{key}` is given twice")
-        return super().construct_mapping(node, deep)
-
-
-def _parse(text: str | bytes, origin: str) -> Any:
+def _parse(content: bytes, origin: str) -> Any:
+    """`${...}` stays text, since paths may hold it."""
     try:
-        return yaml.load(text, _StrictLoader)
-    except yaml.YAMLError as error:
+        return OmegaConf.to_container(OmegaConf.load(io.BytesIO(content)), resolve=False)
+    except (yaml.YAMLError, OmegaConfBaseException, OSError) as error:
         raise SettingError(f"{origin} is not valid YAML: {error}") from error
 
 

@@ -1,6 +1,5 @@
 """Where a run keeps its files."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from gwcnet_ros.atomic import remove_drafts, write_atomically
+from gwcnet_ros.atomic import remove_drafts, try_lock, write_atomically
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.network.checkpoints import Checkpoint, load_checkpoint
 from gwcnet_ros.training.recipe import Recipe, recipe_from
@@ -28,10 +27,8 @@ class RunFolder:
     def locked(self) -> Iterator[None]:
         self.path.mkdir(parents=True, exist_ok=True)
         with (self.path / ".lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise SettingError(f"Another run is using {self.path}; stop it, or choose another --out.") from None
+            if not try_lock(lock):
+                raise SettingError(f"Another run is using {self.path}; stop it, or choose another --out.")
             for path in (self.last, self.best):
                 remove_drafts(path)
             yield

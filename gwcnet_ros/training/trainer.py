@@ -14,6 +14,7 @@ from typing import Any
 import torch
 
 from gwcnet_ros.errors import GwcNetError, InputError, Interrupted, SettingError
+from gwcnet_ros.machine import available_cores
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.blocks import freeze_norms
 from gwcnet_ros.network.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
@@ -70,7 +71,7 @@ class Trainer:
             self._learner.restore(start.run)
 
     def run(self, workers: int | None) -> None:
-        cores = max(len(os.sched_getaffinity(0)) // self._group.size_here, 1)
+        cores = max(available_cores() // self._group.size_here, 1)
         workers = min(cores // 2, MAX_WORKERS) if workers is None else max(workers, 0)
         torch.set_num_threads(max(1, min(torch.get_num_threads(), cores - workers)))
         self.network.train()

@@ -44,12 +44,12 @@ def test_from_training_to_the_node(tmp_path, capsys, robot):
     assert np.abs(StereoMatcher(model, "openvino")(*pair[:2]).disparity - trained)[valid].mean() < 0.15
 
 
-def test_without_the_export_tools_a_run_ends_with_the_export_line(tmp_path, capsys, monkeypatch):
+def test_training_alone_needs_no_export_tools(tmp_path, capsys, monkeypatch):
     for name in ("gwcnet_ros.export.model_folder", "gwcnet_ros.export.graphs"):
         monkeypatch.delitem(sys.modules, name, raising=False)
-    for name in ("onnx", "openvino", "tensorboard"):
+    for name in ("onnx", "openvino"):
         monkeypatch.setitem(sys.modules, name, None)
-    assert main([*training_command(tmp_path), "--workers", "0"]) == 0
+    assert main([*training_command(tmp_path), "--workers", "0", "--no-export"]) == 0
     assert f"`gwcnet export {tmp_path}/run/last.pt --out {tmp_path}/run/model`" in capsys.readouterr().out
 
 

@@ -7,7 +7,7 @@ from rigs import LEFT, RIGHT, info_message, plane, rgb
 
 from gwcnet_ros.cli.infer import KINDS
 from gwcnet_ros.cli.main import main
-from gwcnet_ros.offline.writers import FILE_KINDS
+from gwcnet_ros.offline.writers import file_kinds
 from gwcnet_ros.stereo.files import read_disparity, read_image
 
 RIG = ["--focal-length", "500", "--baseline", "0.1"]
@@ -26,7 +26,7 @@ def shifts(folder):
 
 
 def test_the_flag_offers_every_product():
-    assert tuple(FILE_KINDS) == KINDS
+    assert tuple(file_kinds(False)) == KINDS
 
 
 def test_by_default_it_writes_the_valid_disparity_and_a_picture(infer, tmp_path, matcher):

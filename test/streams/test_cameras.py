@@ -10,7 +10,7 @@ import yaml
 from rigs import LEFT, RIGHT, header, image_message, info_message, known_matcher, plane, rgb
 from streaming import floats, median_depth, run
 
-from gwcnet_ros import Camera, StereoPipeline
+from gwcnet_ros import Camera, Fault, StereoPipeline
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.rig.calibration import intrinsics
 from gwcnet_ros.settings import StreamSettings
@@ -210,7 +210,7 @@ def test_previews_fit_in_10_megabits_at_their_highest_rate(size):
 
 def tracked(tracker, seconds):
     found = tracker.for_pair(round(seconds * 1e9))
-    return None if isinstance(found, str) else tuple(calibration.rectified.cx for calibration in found)
+    return None if isinstance(found, Fault) else tuple(calibration.rectified.cx for calibration in found)
 
 
 @pytest.mark.parametrize("stamped", [True, False])

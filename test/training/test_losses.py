@@ -30,7 +30,7 @@ def outputs(disparity, trust):
 def test_paper_loss_weighs_heads_and_ignores_pixels_outside_the_range():
     truth = torch.tensor([[[0.0, 10, 10, 32]]])
     heads = [truth + error for error in (0.5, 2, 0, 4)]
-    assert paper_loss(heads, labels(truth)).item() == pytest.approx(0.5 * 0.125 + 0.5 * 1.5 + 3.5)
+    assert paper_loss(heads, labels(truth)).item() == pytest.approx(4.3125)
 
 
 def test_a_batch_without_labels_costs_nothing():

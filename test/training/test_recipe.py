@@ -68,7 +68,7 @@ def test_a_recipe_reads_the_same_from_any_editor(tmp_path, encoding):
         ("version=2", "`version`"),
         ("crops=5", "`crops` holds 5"),
         ("steps.a=5", "`steps` holds"),
-        ("crops=[{batch: 1, batch: 2}]", "`batch` is given twice"),
+        ("crops=[{batch: 1, batch: 2}]", "duplicate key batch"),
         ("seed=[", "not valid YAML"),
         ("data=/d", "would go unused"),
         ("data=[{repeat: 2}]", "needs a `path`"),

@@ -1,6 +1,5 @@
-"""Says what is wrong with a recording. It needs no model."""
+"""Says what is wrong with a recording."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
@@ -8,18 +7,27 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gwcnet_ros.errors import InputError
+from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.bags.feed import Feed, Recorded, image_topics, with_known_period
 from gwcnet_ros.offline.bags.storage import Bag
 from gwcnet_ros.rig.geometry import StereoRig
 from gwcnet_ros.settings import TopicSettings
-from gwcnet_ros.stereo.alignment import Alignment, measure_alignment
-from gwcnet_ros.streams.intake import ImagePair, Intake
+from gwcnet_ros.stereo.frame import StereoFrame
+from gwcnet_ros.stereo.matcher import StereoMatcher
+from gwcnet_ros.stereo.pipeline import StereoPipeline
+from gwcnet_ros.streams.stream import ImagePair, StereoStream
 from gwcnet_ros.streams.synchroniser import NANOSECONDS
 
 SAMPLED_PAIRS = 20
 # Beyond this, a moving robot's views no longer line up.
 HARMFUL_SKEW_SECONDS = 0.005
+
+SUBJECTS = {
+    FaultKind.UNREADABLE: "images",
+    FaultKind.NO_CALIBRATION: "calibration",
+    FaultKind.DOUBTFUL_CALIBRATION: "calibration",
+}
+MISALIGNMENTS = (FaultKind.SWAPPED, FaultKind.MISALIGNED, FaultKind.SLIGHTLY_MISALIGNED)
 
 Level = Literal["ok", "warning", "ERROR"]
 
@@ -36,31 +44,36 @@ class _Survey:
     faults: dict[Finding, None] = field(default_factory=dict)
     sizes: dict[str, None] = field(default_factory=dict)
     rig: StereoRig | None = None
-    alignments: list[Alignment] = field(default_factory=list)
+    alignments: list[tuple[float, Fault | None]] = field(default_factory=list)
     helped_by_other_rectify: int = 0
 
     def note(self, subject: str, level: Level, text: str) -> None:
         self.faults[Finding(subject, level, text)] = None
 
 
-def check_bag(bag: Bag, settings: TopicSettings, advance: Callable[[], object]) -> list[Finding]:
+def check_bag(
+    bag: Bag, settings: TopicSettings, matcher: StereoMatcher, advance: Callable[[], object]
+) -> list[Finding]:
     """Every stamp is read, and pairs from all over the bag are looked at."""
     # Paired leniently, so that bad stamps do not hide the other faults.
     lenient = replace(settings, approximate_sync=True, approximate_sync_tolerance_seconds=0.0, left_color_image="")
-    intake, survey = Intake(with_known_period(bag, lenient)), _Survey()
-    feed = Feed(bag, intake, lenient, lambda text: survey.note("images", "ERROR", text))
+    stream = StereoStream(StereoPipeline(matcher, lenient), with_known_period(bag, lenient))
+    other_way = StereoStream(StereoPipeline(matcher, lenient), replace(lenient, rectify=not lenient.rectify))
+    other_way.calibrations = stream.calibrations
+    survey = _Survey()
+    feed = Feed(bag, stream, lenient, lambda fault: survey.note("images", "ERROR", fault.message))
     stride = ceil(bag.count(settings.image_topic("left")) / SAMPLED_PAIRS)
     for recorded in (event for event in feed.events(feed.topics) if isinstance(event, Recorded)):
         if len(survey.skews) % stride == 0:
-            _look_at(recorded.pair, intake, survey)
+            _look_at(recorded.pair, stream, other_way, survey)
         survey.skews.append(max(recorded.stamps) - min(recorded.stamps))
         advance()
-    if intake.calibrations.revision:
+    if stream.calibrations.revision:
         survey.note("calibration", "warning", "It changes during the recording; pairs at a change get no depth.")
     findings = [
         *(Finding("images", "ok", size) for size in survey.sizes),
         *(item for topic, side in image_topics(settings).items() for item in _stamps(topic, feed.stamps[side])),
-        *_pairing(survey, max(map(len, feed.stamps.values())), settings, intake),
+        *_pairing(survey, max(map(len, feed.stamps.values())), settings, stream),
         *_calibration(survey),
         *_alignment(survey, settings),
         *survey.faults,
@@ -69,29 +82,29 @@ def check_bag(bag: Bag, settings: TopicSettings, advance: Callable[[], object]) 
     return sorted(findings, key=lambda finding: subjects.index(finding.subject))
 
 
-def _look_at(pair: ImagePair, intake: Intake, survey: _Survey) -> None:
-    rectify = intake.settings.rectify
-    try:
-        raw = pair.decode()
-        views, fault = intake.calibrated(raw, pair, rectify)
-    except InputError as error:
-        survey.note("images", "ERROR", str(error))
+def _look_at(pair: ImagePair, stream: StereoStream, other_way: StereoStream, survey: _Survey) -> None:
+    outcome = stream.process(pair, ["disparity"])
+    for fault in outcome.faults:
+        if fault.kind in SUBJECTS and not (pair.awaits_calibration and pair.revision):
+            survey.note(SUBJECTS[fault.kind], "ERROR" if fault.is_error else "warning", fault.message)
+    if not (frame := outcome.frame):
         return
     encoding = getattr(pair.left, "encoding", None) or pair.left.format
-    survey.sizes[f"{views.left.shape[1]}x{views.left.shape[0]}, {encoding!r}."] = None
-    if not (intake.settings.frame_id or pair.left.header.frame_id):
+    survey.sizes[f"{frame.image.shape[1]}x{frame.image.shape[0]}, {encoding!r}."] = None
+    if not (stream.settings.frame_id or pair.left.header.frame_id):
         survey.note("images", "warning", "They have no frame, so TF cannot place the cloud. Set `frame_id`.")
-    if fault and not (pair.awaits_calibration and pair.revision):
-        survey.note("calibration", "ERROR", fault)
-    survey.rig = survey.rig or views.rig
-    for warning in views.rig.warnings if views.rig else ():
-        survey.note("calibration", "warning", warning)
-    alignment = measure_alignment(views)
-    if alignment:
-        survey.alignments.append(alignment)
-    if views.rig and (alignment is None or alignment.error or alignment.warning):
-        other = measure_alignment(intake.calibrated(raw, pair, not rectify)[0])
-        survey.helped_by_other_rectify += bool(other and not (other.error or other.warning))
+    misalignment = _misalignment(frame)
+    if frame.alignment:
+        survey.alignments.append((frame.alignment.misfit, misalignment))
+    if all(fault.kind is not FaultKind.NO_CALIBRATION for fault in outcome.faults):
+        survey.rig = survey.rig or frame.rig
+        if misalignment or not frame.alignment:
+            other = other_way.process(pair, ["disparity"]).frame
+            survey.helped_by_other_rectify += bool(other and other.alignment and not _misalignment(other))
+
+
+def _misalignment(frame: StereoFrame) -> Fault | None:
+    return next((fault for fault in frame.faults if fault.kind in MISALIGNMENTS), None)
 
 
 def _stamps(topic: str, stamps: Sequence[int]) -> Iterator[Finding]:
@@ -110,10 +123,10 @@ def _stamps(topic: str, stamps: Sequence[int]) -> Iterator[Finding]:
         yield Finding("stamps", "warning", f"{topic} repeats a stamp or goes back {back} times. {remedy}")
 
 
-def _pairing(survey: _Survey, frames: int, settings: TopicSettings, intake: Intake) -> Iterator[Finding]:
+def _pairing(survey: _Survey, frames: int, settings: TopicSettings, stream: StereoStream) -> Iterator[Finding]:
     skews = np.array(survey.skews) / NANOSECONDS
     if not len(skews):
-        gap = intake.synchroniser.closest_miss_seconds or 0.0
+        gap = stream.synchroniser.closest_miss_seconds or 0.0
         text = f"None: the closest left and right stamps are {1e3 * gap:.3g} ms apart. Give both cameras one clock."
         yield Finding("pairs", "ERROR", text)
         return
@@ -147,10 +160,9 @@ def _alignment(survey: _Survey, settings: TopicSettings) -> Iterator[Finding]:
         text = "Unknown: the views have too little in common. Check for darkness, a covered lens or the wrong topics."
         yield Finding("alignment", "warning", text)
     else:
-        verdicts = Counter((bool(each.error), bool(each.warning), each.swapped) for each in found)
-        for verdict, count in verdicts.items():
-            alike = [each for each in found if (bool(each.error), bool(each.warning), each.swapped) == verdict]
-            typical = sorted(alike, key=lambda each: each.misfit)[count // 2]
-            level: Level = "ERROR" if typical.error else "warning" if typical.warning else "ok"
-            text = typical.error or typical.warning or f"In order, and rows differ by {typical.misfit:.2f} px."
-            yield Finding("alignment", level, f"{text} ({count} of {len(found)} pairs looked at)")
+        for kind in dict.fromkeys(fault and fault.kind for _, fault in found):
+            alike = sorted((each for each in found if (each[1] and each[1].kind) == kind), key=lambda each: each[0])
+            misfit, fault = alike[len(alike) // 2]
+            level: Level = "ok" if fault is None else "ERROR" if fault.is_error else "warning"
+            text = str(fault) if fault else f"In order, and rows differ by {misfit:.2f} px."
+            yield Finding("alignment", level, f"{text} ({len(alike)} of {len(found)} pairs looked at)")

@@ -6,21 +6,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gwcnet_ros.errors import InputError, SettingError
+from gwcnet_ros.faults import METRIC
 from gwcnet_ros.offline.bags.feed import Feed, Recorded, image_topics, with_known_period
 from gwcnet_ros.offline.bags.storage import Bag, Record, check_destination, copy_bag
-from gwcnet_ros.offline.summary import SpotChecks, Summary, ahead
+from gwcnet_ros.offline.prefetch import ahead
+from gwcnet_ros.offline.summary import Summary
 from gwcnet_ros.settings import MatcherSettings, TopicSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
-from gwcnet_ros.streams.outputs import OUTPUTS, Stage, outputs_for
+from gwcnet_ros.streams.outputs import OUTPUTS, outputs_for
 from gwcnet_ros.streams.stream import Outcome, StereoStream
 
-MAX_BATCH_BYTES, RECORD_OVERHEAD_BYTES = 32 << 20, 200
+MAX_STRETCH_BYTES, RECORD_OVERHEAD_BYTES = 32 << 20, 200
 # With so many images of each camera and no pair, copying the rest would be in vain.
 HOPELESS_IMAGES = 200
 
 
-class Batch(NamedTuple):
+class Stretch(NamedTuple):
     """What is written while the next pair is matched."""
 
     records: list[Record]
@@ -49,44 +51,40 @@ class DepthAdder:
     def run(self, advance: Callable[[], object]) -> Summary:
         summary, copied = Summary(), 0
         types = {name: OUTPUTS[topic].type for topic, name in self._names.items()}
-        feed = Feed(self._bag, self._stream, self._camera, lambda text: summary.note("reading", text))
-        batches = ahead(self._batches(feed), self._stream.pipeline.matcher.backend.interrupt)
-        with copy_bag(self._bag, self._out, types) as copy, closing(batches):
-            for records, matched in batches:
+        feed = Feed(self._bag, self._stream, self._camera, lambda fault: summary.note("reading", fault))
+        stretches = ahead(self._stretches(feed), self._stream.pipeline.matcher.backend.interrupt)
+        with copy_bag(self._bag, self._out, types) as copy, closing(stretches):
+            for records, matched in stretches:
                 for record in records:
                     copy.copy(record)
                 copied += len(records)
                 if matched:
-                    (recorded, outcome), written = matched, 0
+                    recorded, outcome = matched
+                    written = 0
                     for topic, message in outcome.messages:
                         copy.add(self._names[topic], recorded.time, message)
                         written += 1
-                    errors = outcome.errors if written < len(self._names) else []
-                    summary.add(recorded.name, written, len(self._names), errors, outcome.warnings)
+                    summary.add(recorded.name, written, len(self._names), outcome.faults)
                     advance()
                 if not summary.pairs and min(map(len, feed.stamps.values())) > HOPELESS_IMAGES:
                     break
             self._check_result(summary, copied)
         return summary
 
-    def _batches(self, feed: Feed) -> Iterator[Batch]:
+    def _stretches(self, feed: Feed) -> Iterator[Stretch]:
         records: list[Record] = []
-        size, judge = 0, SpotChecks()
+        size = 0
         for event in feed.events([each.topic for each in self._bag.reader.connections]):
             if isinstance(event, Record):
                 records.append(event)
                 size += len(event.content) + RECORD_OVERHEAD_BYTES
-                if size < MAX_BATCH_BYTES:
+                if size < MAX_STRETCH_BYTES:
                     continue
-            yield Batch(records, (event, self._process(event, judge)) if isinstance(event, Recorded) else None)
+                yield Stretch(records, None)
+            else:
+                yield Stretch(records, (event, self._stream.process(event.pair, self._names)))
             records, size = [], 0
-        yield Batch(records, None)
-
-    def _process(self, recorded: Recorded, judge: SpotChecks) -> Outcome:
-        try:
-            return self._stream.process(recorded.pair, self._names, judge)
-        except InputError as error:
-            return Outcome(errors=[str(error)])
+        yield Stretch(records, None)
 
     def _check_topics(self) -> None:
         camera, offered = self._camera, outputs_for(self._camera)
@@ -96,7 +94,7 @@ class DepthAdder:
             if name in self._bag.types:
                 raise SettingError(f"The bag has {name} already. Give another --namespace, or other --topics.")
         calibrated = camera.left_calibration or (camera.left_camera_info and camera.right_camera_info)
-        if not calibrated and any(offered[topic].stage >= Stage.METRIC for topic in self._names):
+        if not calibrated and any(offered[topic].reads in METRIC for topic in self._names):
             raise InputError(
                 "Found no CameraInfo for both cameras. Give --left-camera-info and --right-camera-info, or "
                 "--left-calibration and --right-calibration; `--topics disparity_color` needs neither."

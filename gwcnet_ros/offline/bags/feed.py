@@ -1,4 +1,4 @@
-"""Feeds a bag's camera messages to an Intake, as the node's subscriptions would."""
+"""Feeds a bag's camera messages to a stream, as the node's subscriptions would."""
 
 from array import array
 from collections.abc import Callable, Collection, Iterator
@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.bags.storage import Bag, Record
 from gwcnet_ros.settings import TopicSettings
-from gwcnet_ros.streams.intake import ImagePair, Intake
+from gwcnet_ros.streams.stream import ImagePair, StereoStream
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, SIDES, Side, stamp_of
 
 OPENING_IMAGES = 10
@@ -46,8 +47,10 @@ def with_known_period(bag: Bag, settings: TopicSettings) -> TopicSettings:
 
 
 class Feed:
-    def __init__(self, bag: Bag, intake: Intake, settings: TopicSettings, on_damage: Callable[[str], None]) -> None:
-        self._bag, self._intake, self._on_damage = bag, intake, on_damage
+    def __init__(
+        self, bag: Bag, stream: StereoStream, settings: TopicSettings, on_damage: Callable[[Fault], None]
+    ) -> None:
+        self._bag, self._stream, self._on_damage = bag, stream, on_damage
         self._images, self._colour = image_topics(settings), settings.left_color_image
         self._infos = {topic: side for side in SIDES if (topic := getattr(settings, f"{side}_camera_info"))}
         self.topics = {*self._images, *self._infos, *filter(None, [self._colour])}
@@ -56,7 +59,7 @@ class Feed:
         # A recording often starts with images, and the first pair should not be lost to that.
         for topic, side in self._infos.items():
             for info in _opening(bag, topic, 1):
-                intake.calibrations.add(side, info)
+                stream.calibrations.add(side, info)
 
     def events(self, topics: Collection[str]) -> Iterator[Record | Recorded]:
         """Every record of the topics; and each pair, once its own colour image and CameraInfo have had their turn."""
@@ -66,21 +69,21 @@ class Feed:
                 try:
                     message = record.message()
                 except InputError as error:
-                    self._on_damage(str(error))
+                    self._on_damage(Fault(FaultKind.UNREADABLE, str(error)))
                 else:
                     yield from self._take(record.connection.topic, message, record.time)
         yield from self._release()
 
     def _take(self, topic: str, message: Any, time: int) -> Iterator[Recorded]:
         if topic == self._colour:
-            self._intake.add_colour(message)
+            self._stream.add_colour(message)
         if topic in self._infos:
             if self._held and stamp_of(message) > max(self._held.stamps):
                 yield from self._release()
-            self._intake.calibrations.add(self._infos[topic], message)
+            self._stream.calibrations.add(self._infos[topic], message)
         if topic in self._images:
             self.stamps[self._images[topic]].append(stamp_of(message))
-            if pair := self._intake.add_image(self._images[topic], message):
+            if pair := self._stream.add_image(self._images[topic], message):
                 yield from self._release()
                 self._held = Recorded(pair, time)
 

@@ -14,7 +14,8 @@ from gwcnet_ros.memory import keep_freed_memory
 from gwcnet_ros.ros.harness.listener import Listener
 from gwcnet_ros.ros.harness.node_process import FIRST_OUTPUT_PATIENCE_SECONDS, NodeProcess, running_node
 from gwcnet_ros.ros.harness.player import Player
-from gwcnet_ros.ros.session import LATENCY_FIGURE
+from gwcnet_ros.ros.session import WITHHELD_FIGURE
+from gwcnet_ros.ros.statistics import LATENCY_FIGURE
 from gwcnet_ros.stereo.matcher import StereoMatcher
 
 TOPICS = ("disparity", "depth/image_rect", "points2")
@@ -75,7 +76,7 @@ class _DiagnosticsListener:
         figures = {figure.key: figure.value for figure in report.status[0].values}
         if LATENCY_FIGURE in figures:
             self.latencies.append(float(figures[LATENCY_FIGURE]) / 1e3)
-        self.withholds = "withheld" in report.status[0].message
+        self.withholds = "depth" in figures.get(WITHHELD_FIGURE, "").split(", ")
 
 
 def _deliver(trial: NodeProcess, player: Player, listener: Listener, diagnostics: _DiagnosticsListener) -> float:

@@ -1,6 +1,5 @@
 """Engines on disk. The cache is a convenience: whatever goes wrong with it costs only a rebuild."""
 
-import fcntl
 import json
 import logging
 import os
@@ -10,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gwcnet_ros.atomic import remove_drafts, write_atomically
+from gwcnet_ros.atomic import remove_drafts, try_lock, write_atomically
 from gwcnet_ros.runtime.model import sha256
 
 CACHE_VERSION = 1
@@ -43,7 +42,7 @@ class CacheEntry:
             with suppress(OSError):  # `store` tells the user
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 lock = held.enter_context(self.path.with_suffix(".lock").open("a"))
-                while not _try_lock(lock.fileno()):
+                while not try_lock(lock):
                     while_waiting()
                     time.sleep(0.1)
                 remove_drafts(self.path)
@@ -77,11 +76,3 @@ class CacheEntry:
 
 def _digest(values: dict[str, Any]) -> str:
     return sha256(json.dumps(values, sort_keys=True).encode())[:16]
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

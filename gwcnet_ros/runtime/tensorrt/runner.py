@@ -25,8 +25,10 @@ class TensorSpec(NamedTuple):
 class EngineRunner:
     """Owns an execution context. `arrays` are views of pinned memory, and die with `close`."""
 
-    def __init__(self, cuda: Cuda, context: Any, tensors: dict[str, TensorSpec], use_graph: bool = True) -> None:
-        self._cuda, self._graph, self._try_capture = cuda, None, use_graph
+    def __init__(self, cuda: Cuda, context: Any, tensors: dict[str, TensorSpec]) -> None:
+        self._cuda = cuda
+        self._graph: Any = None
+        self._try_capture = True
         self.arrays: dict[str, np.ndarray] = {}
         self._on_device: dict[str, int] = {}
         self._held = [context]

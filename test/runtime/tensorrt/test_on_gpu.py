@@ -50,9 +50,9 @@ def cuda():
     return Cuda(pytest.importorskip("cuda.bindings.runtime"))
 
 
-def run_frames(cuda, count, use_graph=True, fault=None):
+def run_frames(cuda, count, fault=None):
     context = KernelContext(cuda, fault)
-    runner = EngineRunner(cuda, context, TENSORS, use_graph)
+    runner = EngineRunner(cuda, context, TENSORS)
     for left, right in np.random.default_rng(0).integers(0, 256, (count, 2, 480, 640), np.uint8):
         runner.arrays["left"][0, ..., 0], runner.arrays["right"][0, ..., 0] = left, right
         np.testing.assert_array_equal(runner.run(), (left + 2.0 * right, left / 2))
@@ -61,11 +61,11 @@ def run_frames(cuda, count, use_graph=True, fault=None):
 
 
 @pytest.mark.parametrize(
-    ("use_graph", "fault", "executions"),
-    [(True, None, 2), (False, None, 100), (True, "refuses", 101), (True, "synchronises", 101)],
+    ("fault", "executions"),
+    [(None, 2), ("refuses", 101), ("synchronises", 101)],
 )
-def test_real_cuda_moves_every_frame(cuda, use_graph, fault, executions):
-    assert run_frames(cuda, 100, use_graph, fault) == executions
+def test_real_cuda_moves_every_frame(cuda, fault, executions):
+    assert run_frames(cuda, 100, fault) == executions
 
 
 def test_opening_and_closing_in_a_worker_leaks_no_gpu_memory(cuda):

@@ -17,10 +17,10 @@ def compute(left, right):
     return left[..., 0] + 2.0 * right[..., 0], left[..., 0] / 2
 
 
-def start(cuda, succeeds=lambda name: True, use_graph=True):
+def start(cuda, succeeds=lambda name: True):
     context = FakeContext(cuda, compute, succeeds)
     context.shapes = {"left": IMAGE.shape, "right": IMAGE.shape}
-    return EngineRunner(Cuda(cuda), context, TENSORS, use_graph), context
+    return EngineRunner(Cuda(cuda), context, TENSORS), context
 
 
 def check_frames(runner, count):
@@ -29,12 +29,11 @@ def check_frames(runner, count):
         np.testing.assert_array_equal(runner.run(), compute(*frame))
 
 
-@pytest.mark.parametrize(("use_graph", "executions"), [(True, 2), (False, 100)])
-def test_every_frame_gets_its_own_result_from_buffers_allocated_once(use_graph, executions):
+def test_every_frame_gets_its_own_result_from_buffers_allocated_once():
     cuda = FakeCuda()
-    runner, context = start(cuda, use_graph=use_graph)
+    runner, context = start(cuda)
     check_frames(runner, 100)
-    assert (context.executions, cuda.calls["cudaMalloc"], cuda.calls["cudaHostAlloc"]) == (executions, 5, 4)
+    assert (context.executions, cuda.calls["cudaMalloc"], cuda.calls["cudaHostAlloc"]) == (2, 5, 4)
     context = weakref.ref(context)
     runner.close()
     gc.collect()
