@@ -11,7 +11,7 @@ MANIFEST = ElementTree.parse(Path(__file__).with_name("package.xml"))
 
 CPU = ["openvino>=2025.4"]
 # On a robot these come from the system, and pip must not replace them.
-DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "PyYAML", "tqdm"]
+DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "pillow", "PyYAML", "tqdm"]
 ROS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-sensor-msgs", "ros-jazzy-stereo-msgs", "ros-jazzy-diagnostic-msgs"]
 BAG = [*DESKTOP, "rosbags>=0.11,<0.12"]
 TRAIN = [*DESKTOP, "torch>=2.9", "numba", "omegaconf", "tensorboard", "onnx", "onnxscript", "onnxruntime", "nncf"]

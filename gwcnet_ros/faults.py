@@ -11,6 +11,8 @@ class FaultKind(Enum):
     UNREADABLE = auto()
     NO_CALIBRATION = auto()
     DOUBTFUL_CALIBRATION = auto()
+    SAME_IMAGE = auto()
+    FROZEN = auto()
     SWAPPED = auto()
     MISALIGNED = auto()
     SLIGHTLY_MISALIGNED = auto()
@@ -22,6 +24,8 @@ class FaultKind(Enum):
 _WITHHELD = {
     FaultKind.UNREADABLE: METRIC,
     FaultKind.NO_CALIBRATION: METRIC,
+    FaultKind.SAME_IMAGE: METRIC,
+    FaultKind.FROZEN: METRIC,
     FaultKind.SWAPPED: METRIC,
     FaultKind.MISALIGNED: METRIC,
     FaultKind.BLIND: NAVIGATION,

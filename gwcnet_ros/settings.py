@@ -150,6 +150,7 @@ class DepthSettings(Settings):
         0.0, "Farther depths, in metres, become +Inf and leave the cloud; 0 sets no limit.", low=0.0, live=True
     )
     use_color: bool = setting(True, "Give the cloud an `rgb` field.", live=True)
+    use_sim_time: bool = setting(False, "Use the /clock topic. A pair may then repeat without being frozen.", live=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

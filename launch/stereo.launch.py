@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -16,6 +16,7 @@ from gwcnet_ros.ros.launch.plan import (
     plan_launch,
     player_remappings,
 )
+from gwcnet_ros.ros.launch.scope import forget_inherited
 
 PACKAGE = "gwcnet_ros"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
@@ -29,7 +30,8 @@ def generate_launch_description() -> LaunchDescription:
         else DeclareLaunchArgument(name, default_value="", description=f"{spec.help} Unset means {spec.default!r}.")
         for name, spec in launch_arguments().items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
+    actions = [OpaqueFunction(function=forget_inherited), *arguments, OpaqueFunction(function=_nodes)]
+    return LaunchDescription([GroupAction(actions)])
 
 
 def _nodes(context: LaunchContext) -> list[Action]:
@@ -55,7 +57,7 @@ def _rviz(plan: LaunchPlan) -> list[Action]:
             executable="rviz2",
             namespace=plan.options["namespace"],
             arguments=["-d", str(CONFIG / "stereo.rviz"), "-f", frame],
-            parameters=[{"use_sim_time": plan.options["use_sim_time"]}],
+            parameters=[{"use_sim_time": plan.parameters.get("use_sim_time", False)}],
             remappings=[(f"/{NAMESPACE}/{topic}", topic) for topic in RVIZ_TOPICS],
         )
     ]

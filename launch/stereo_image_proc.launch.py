@@ -8,13 +8,16 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import SetRemap
 
 from gwcnet_ros.ros.launch import stereo_image_proc
+from gwcnet_ros.ros.launch.plan import COMMON_NAMES
+from gwcnet_ros.ros.launch.scope import forget_inherited
 
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
         DeclareLaunchArgument(name, default_value=str(value)) for name, value in stereo_image_proc.ARGUMENTS.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_include)])
+    actions = [OpaqueFunction(function=forget_inherited), *arguments, OpaqueFunction(function=_include)]
+    return LaunchDescription([GroupAction(actions)])
 
 
 def _include(context: LaunchContext) -> list[Action]:
@@ -22,4 +25,5 @@ def _include(context: LaunchContext) -> list[Action]:
     ours = PythonLaunchDescriptionSource(str(Path(__file__).with_name("stereo.launch.py")))
     remaps = [SetRemap(source, target) for source, target in plan.remappings]
     notices = [LogInfo(msg=stereo_image_proc.unused_notice(plan.unused))] if plan.unused else []
-    return [*notices, GroupAction([*remaps, IncludeLaunchDescription(ours, launch_arguments=plan.arguments.items())])]
+    passed = {name: value for name, value in context.launch_configurations.items() if name in COMMON_NAMES}
+    return [*notices, *remaps, IncludeLaunchDescription(ours, launch_arguments=(passed | plan.arguments).items())]

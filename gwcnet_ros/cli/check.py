@@ -11,7 +11,7 @@ from gwcnet_ros.cli.flags import add_settings, given_settings, image_size
 from gwcnet_ros.cli.installing import install_extra
 from gwcnet_ros.cli.recordings import add_camera_arguments, describe_camera, find_camera, stored_values
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.settings import DepthSettings, MatcherSettings
+from gwcnet_ros.settings import MatcherSettings
 
 INSTALL = install_extra("bag")
 
@@ -20,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, nargs="?", help="A bag whose stamps, calibration and alignment to check.")
     parser.add_argument("--size", type=image_size, default=(640, 480), metavar="WxH", help="Default: 640x480.")
     add_settings(parser, MatcherSettings)
-    add_camera_arguments(parser, leave_out=(*DepthSettings.specs(), "left_color_image"))
+    add_camera_arguments(
+        parser, leave_out=("nav_range", "nav_min_valid", "min_depth", "max_depth", "use_color", "left_color_image")
+    )
 
 
 def run(arguments: Namespace) -> int:

@@ -48,6 +48,8 @@ def run(arguments: Namespace) -> None:
     names = dict.fromkeys(arguments.models or [settings.model])
     if arguments.submission and (len(names) > 1 or arguments.json or arguments.error_maps):
         raise SettingError("--submission takes one --model, and no --json or --error-maps: test pairs have no labels.")
+    if arguments.json:
+        reports.check_report_path(arguments.json)
     dataset = open_dataset(arguments.dataset, arguments.list_root)
     models = [open_method(replace(settings, model=name)) for name in names]
     dataset, split = select_pairs(dataset, "test" if arguments.submission else arguments.split, models)
@@ -67,5 +69,4 @@ def run(arguments: Namespace) -> None:
             report.write_error_map(arguments.error_maps, outcome)
     print(report.table())
     if arguments.json:
-        arguments.json.parent.mkdir(parents=True, exist_ok=True)
-        arguments.json.write_text(report.as_json())
+        reports.write_report(arguments.json, report.as_json())

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="KIND",
         help=f"Any of {', '.join(KINDS)}; the first three are disparity. Default: pfm picture.",
     )
-    add_settings(parser, InferSettings, leave_out=("nav_range", "nav_min_valid", "use_color"))
+    add_settings(parser, InferSettings, leave_out=("nav_range", "nav_min_valid", "use_color", "use_sim_time"))
 
 
 def run(arguments: Namespace) -> int:

@@ -2,7 +2,10 @@
 
 import argparse
 import logging
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gwcnet_ros import __version__
 from gwcnet_ros.cli import bag, bench, build, check, demo, evaluate, export, infer, node, play, train
@@ -56,7 +59,8 @@ def main(words: list[str] | None = None) -> int:
     if command is not bench:  # it times the Python API, as other programs get it
         keep_freed_memory()
     try:
-        return command.run(arguments) or 0
+        with _unwinding_on_signals():
+            return command.run(arguments) or 0
     except (GwcNetError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
     except ModuleNotFoundError as error:
@@ -64,3 +68,17 @@ def main(words: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """By default these end the process at once, and unfinished files stay behind. `nohup` is respected."""
+    numbers = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            if callable(signal.getsignal(number)):  # a node that is shutting down ignores them
+                signal.signal(number, signal.SIG_DFL)

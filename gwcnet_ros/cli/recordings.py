@@ -16,35 +16,45 @@ QUEUE_SIZE = 50
 FOUND_IN_THE_BAG = ("rectify", "left_camera_info", "right_camera_info", "left_color_image", "side_by_side_image")
 
 
-def add_camera_arguments(parser: ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
+def add_node_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--params-file", type=Path, help="The node's parameter file. Flags override it.")
-    parser.add_argument("--namespace", default=NAMESPACE, help=f"The node's namespace. Default: {NAMESPACE}.")
+    parser.add_argument("--namespace", help=f"The node's namespace. Default: that of --node, or {NAMESPACE}.")
+    parser.add_argument("--node", default=NODE_NAME, help=f"The node's name or full name. Default: {NODE_NAME}.")
+
+
+def add_camera_arguments(parser: ArgumentParser, leave_out: tuple[str, ...] = ()) -> None:
+    add_node_arguments(parser)
     defaults = dict.fromkeys((*FOUND_IN_THE_BAG, "left_image", "right_image"), "by the bag's topics")
     add_settings(parser, TopicSettings, leave_out, defaults | {"queue_size": str(QUEUE_SIZE)})
 
 
 def namespace_of(arguments: Namespace) -> str:
     """With a slash before it, and none after."""
-    namespace = f"/{arguments.namespace.strip('/')}".rstrip("/")
+    folder, has_folder, _ = arguments.node.rpartition("/")
+    given = arguments.namespace
+    if given is None:
+        given = folder if has_folder else NAMESPACE
+    namespace = f"/{given.strip('/')}".rstrip("/")
     if not re.fullmatch(r"(/[A-Za-z_]\w*)*", namespace, re.ASCII):
-        raise SettingError(f"{arguments.namespace!r} is not a ROS namespace; use letters, digits, _ and /.")
+        raise SettingError(f"{given!r} is not a ROS namespace; use letters, digits, _ and /.")
     return namespace
 
 
 def stored_values(arguments: Namespace) -> dict[str, Any]:
     from gwcnet_ros.ros.launch.parameter_file import read_parameters
 
-    node = f"{namespace_of(arguments)}/{NODE_NAME}"
+    node = f"{namespace_of(arguments)}/{arguments.node.rpartition('/')[2]}"
     return read_parameters(arguments.params_file, node) if arguments.params_file else {}
 
 
 def find_camera(arguments: Namespace, stored: dict[str, Any], types: Mapping[str, str]) -> TopicSettings:
     from gwcnet_ros.offline.bags.topics import find_topics
 
-    # A parameter file that leaves out `rectify` means what it does to the node.
-    defaults = {"queue_size": QUEUE_SIZE} | ({"rectify": False} if arguments.params_file else {})
+    defaults = {"queue_size": QUEUE_SIZE, "use_sim_time": "/clock" in types}
+    if arguments.params_file:  # what it leaves out means what it does to the node
+        defaults["rectify"] = False
     given = given_values(arguments, TopicSettings, defaults | stored)
-    return find_topics(types, given, namespace_of(arguments))
+    return find_topics(types, given, namespace_of(arguments), stored.get("image_transport") == "compressed")
 
 
 def describe_camera(camera: TopicSettings) -> str:

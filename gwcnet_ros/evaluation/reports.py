@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from gwcnet_ros.atomic import check_unused
+from gwcnet_ros.atomic import check_unused, write_atomically
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.evaluation.datasets import Benchmark, Dataset
 from gwcnet_ros.evaluation.methods import SGBM, Method
@@ -73,6 +73,25 @@ class Report:
                 "dataset; and for its test split, --submission."
             )
         return {method: average(list(scores.values())) for method, scores in self._scores.items()}
+
+
+def check_report_path(path: Path) -> None:
+    """Only an earlier report may be replaced: anything else may be an input."""
+    if path.is_dir() or (path.is_file() and not _is_report(path)):
+        raise InputError(f"{path} exists, and is no earlier report. Choose another --json.")
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(rb'$|\{\s*"format_version": \d+,\s*"dataset"', file.read(100)))
+
+
+def write_report(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_text(text)
+    else:
+        write_atomically(path.resolve(), text.encode())
 
 
 def submission_folder(folder: Path, benchmark: Benchmark) -> Path:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.stereo.files import IMAGE_SUFFIXES, files_by_name, read_image
-from gwcnet_ros.stereo.images import halves
+from gwcnet_ros.stereo.images import check_frame_size, halves
 
 NAMES_SHOWN = 5
+MAX_DAMAGED_FRAMES = 10_000  # in a row
 
 log = logging.getLogger(__name__)
 
@@ -97,27 +98,45 @@ def _from_files(pairs: dict[str, list[Path]]) -> PairSource:
 def _from_video(path: Path) -> PairSource:
     # Absolute, so that no name is taken for a URL.
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-    if not (video.isOpened() and video.grab()):
-        raise InputError(f"{path} is damaged, or is no image or video that OpenCV reads. Convert it to PNG or MP4.")
+    check_frame_size(*(int(video.get(side)) for side in (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)))
     expected = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
+    frames = _frames(video, expected)
+    if not video.isOpened() or (first := next(frames, None)) is None:
+        raise InputError(f"{path} is damaged, or is no image or video that OpenCV reads. Convert it to PNG or MP4.")
 
     def views() -> tuple[np.ndarray, np.ndarray]:
         return halves(cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2RGB))
 
     def read() -> Iterator[NamedPair]:
-        for number in count(1):
-            yield _named_pair(f"{path.stem}_{number - 1:06}", views)
-            if not video.grab():
-                break
+        due, reached = 0, 0.0
+        for number in chain([first], frames):
+            if number > due:
+                yield NamedPair(f"{path.stem}_{due:06}", InputError(f"{number - due} frames of {path} are damaged."))
+            # Some videos only estimate their frames, from their duration.
+            reached = max(number, video.get(cv2.CAP_PROP_POS_MSEC) * video.get(cv2.CAP_PROP_FPS) / 1e3) + 1
+            due = number + 1
+            yield _named_pair(f"{path.stem}_{number:06}", views)
         video.release()
-        if number < expected - 1:
-            log.warning(
-                "%s ends after %d of the %d frames that it claims; it may be cut short.", path, number, expected
-            )
+        if reached < expected - 1.5:
+            cause = f"{path} ends after {due} of the {expected} frames that it claims; it is damaged or cut short."
+            yield NamedPair(f"{path.stem}_{due:06}", InputError(cause))
 
     return PairSource(
         read, expected if expected > 0 else None, re.compile(rf"{re.escape(path.stem)}_\d+").fullmatch, [path]
     )
+
+
+def _frames(video: cv2.VideoCapture, expected: int) -> Iterator[int]:
+    """The number of each frame that can be grabbed. Damage looks like the end, until a later frame comes."""
+    failures = 0
+    for number in count():
+        if video.grab():
+            failures = 0
+            yield number
+        elif number >= expected > 0 or failures >= MAX_DAMAGED_FRAMES:
+            return
+        else:
+            failures += 1
 
 
 def _named_pair(name: str, read: Callable[[], tuple[np.ndarray, np.ndarray]]) -> NamedPair:

@@ -54,12 +54,15 @@ class Inference:
         return pair.name, frame, frame.faults
 
     def _write(self, name: str, frame: StereoFrame | None) -> int:
-        written = 0
-        for kind in self._kinds.values():
-            if frame and not frame.withholds(kind.reads):
-                kind.write(self._folder / (name + kind.ending), frame)
-                written += 1
-        return written
+        if frame is None:
+            return 0
+        ready = [kind for kind in self._kinds.values() if not frame.withholds(kind.reads)]
+        for kind in self._kinds.values():  # or an earlier result would pass for this pair's
+            if kind not in ready:
+                (self._folder / (name + kind.ending)).unlink(missing_ok=True)
+        for kind in ready:
+            kind.write(self._folder / (name + kind.ending), frame)
+        return len(ready)
 
     def _centred_rig(self, height: int, width: int) -> StereoRig | None:
         focal = self._settings.focal_length

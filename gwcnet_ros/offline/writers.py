@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcnet_ros.stereo.files import write_image, write_kitti_disparity, write_pfm, write_ply
+from gwcnet_ros.stereo.files import write_image, write_kitti_disparity, write_npy, write_pfm, write_ply
 from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.images import with_channels
 
@@ -40,10 +40,10 @@ def file_kinds(dense: bool) -> dict[str, FileKind]:
     return {
         "pfm": FileKind(".pfm", "disparity", lambda path, frame: write_pfm(path, shift(frame))),
         "kitti": FileKind(".png", "disparity", lambda path, frame: write_kitti_disparity(path, shift(frame))),
-        "npy": FileKind(".npy", "disparity", lambda path, frame: np.save(path, shift(frame))),
-        "depth": FileKind("_depth.npy", "depth", lambda path, frame: np.save(path, frame.depth)),
+        "npy": FileKind(".npy", "disparity", lambda path, frame: write_npy(path, shift(frame))),
+        "depth": FileKind("_depth.npy", "depth", lambda path, frame: write_npy(path, frame.depth)),
         "depth-png": FileKind("_depth.png", "depth", _write_millimetres),
         "ply": FileKind(".ply", "cloud", _write_cloud),
-        "confidence": FileKind("_confidence.npy", "match", lambda path, frame: np.save(path, frame.match.confidence)),
+        "confidence": FileKind("_confidence.npy", "match", lambda path, frame: write_npy(path, frame.match.confidence)),
         "picture": FileKind("_picture.png", "match", lambda path, frame: write_image(path, frame.disparity_color)),
     }

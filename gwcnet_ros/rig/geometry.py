@@ -11,6 +11,7 @@ from gwcnet_ros.rig.calibration import Calibration, Camera
 from gwcnet_ros.rig.rectification import check_lens
 
 MIN_BASELINE, MAX_BASELINE = 0.005, 2.0
+WIDEST_VIEW, MAX_FOCAL_LENGTH = 25, 1e5  # the first is 170 degrees, as pixels over focal length
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class StereoRig:
                     f"The {side} CameraInfo has no usable size or matrix P, so the camera is not calibrated. "
                     "Calibrate the pair; the `baseline` setting alone cannot replace a focal length."
                 )
+            _check_focal_length(side, camera)
         _check_rectified_together(left, right)
         signed = baseline or left.tx / left.fx - right.tx / right.fx
         _check_baseline(abs(signed), overridden=baseline > 0)
@@ -73,6 +75,15 @@ class StereoRig:
             (np.arange(camera.height) - camera.cy) / camera.fy,
         )
         return columns.astype(np.float32)[None], rows.astype(np.float32)[:, None]
+
+
+def _check_focal_length(side: str, camera: Camera) -> None:
+    for focal, pixels in ((camera.fx, camera.width), (camera.fy, camera.height)):
+        if not pixels / WIDEST_VIEW <= focal <= MAX_FOCAL_LENGTH:
+            raise InputError(
+                f"The {side} camera's focal length is {focal:.4g} px, which no lens has at {camera.width}x"
+                f"{camera.height}. Give it in pixels, or calibrate the pair again."
+            )
 
 
 def _check_rectified_together(left: Camera, right: Camera) -> None:

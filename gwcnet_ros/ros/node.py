@@ -57,6 +57,19 @@ class StereoNode(LifecycleNode):
 
     on_shutdown = on_cleanup
 
+    def _LifecycleNodeMixin__on_change_state(self, request: Any, response: Any) -> Any:
+        """rclpy lets a transition by id that does not fit the state end the process."""
+        try:
+            return super()._LifecycleNodeMixin__on_change_state(request, response)
+        except RuntimeError:
+            state = self._state_machine.current_state[1]
+            self.get_logger().warning(
+                f"Transition {request.transition.id} does not fit the state '{state}'. "
+                "Under a lifecycle manager, `autostart` must be false."
+            )
+            response.success = False
+            return response
+
     def destroy_node(self) -> None:
         self._release()
         super().destroy_node()

@@ -9,12 +9,16 @@ from rclpy.parameter import Parameter
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.ros.launch import stereo_image_proc
+from gwcnet_ros.ros.launch.parameter_file import unknown_parameters
 from gwcnet_ros.settings import NodeSettings, Spec
 
 
 def declare_settings(node: Node) -> NodeSettings:
     values = {}
     for name, spec in NodeSettings.specs().items():
+        if node.has_parameter(name):  # rclpy declares `use_sim_time`
+            values[name] = node.get_parameter(name).value
+            continue
         # Our own check names the allowed values, and accepts the `12` that users type for 12.0.
         given = node.declare_parameter(name, spec.default, ParameterDescriptor(dynamic_typing=True)).value
         values[name] = spec.check(name, given)
@@ -27,6 +31,8 @@ def declare_settings(node: Node) -> NodeSettings:
     changed = [name for name, usual in defaults.items() if node.declare_parameter(name, usual, unused).value != usual]
     if changed:
         node.get_logger().info(stereo_image_proc.unused_notice(changed))
+    for warning in unknown_parameters(node._parameter_overrides):
+        node.get_logger().warning(warning)
     return NodeSettings.from_values(values)
 
 

@@ -6,7 +6,7 @@ from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from gwcnet_ros.ros.conversion import message_class, to_ros
-from gwcnet_ros.ros.qos import OUTPUT_QOS
+from gwcnet_ros.ros.qos import output_qos
 from gwcnet_ros.settings import NodeSettings
 from gwcnet_ros.streams.messages import Message
 from gwcnet_ros.streams.outputs import outputs_for
@@ -22,7 +22,7 @@ class Publishers:
         self._node, overrides = node, QoSOverridingOptions.with_default_policies()
         self._publishers = {
             topic: node.create_publisher(
-                message_class(output.type), topic, OUTPUT_QOS, qos_overriding_options=overrides
+                message_class(output.type), topic, output_qos(topic), qos_overriding_options=overrides
             )
             for topic, output in outputs_for(settings).items()
         }

@@ -7,8 +7,18 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-# Reliable serves both kinds of subscriber: rviz asks for reliable, Nav2 for best effort.
-OUTPUT_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.RELIABLE)
+OUTPUT_HISTORY = 5
+NEWEST_ONLY = ("nav/", "preview/")  # these are small, and a late one is worth nothing
+
+
+def output_qos(topic: str) -> QoSProfile:
+    """A new one each time, since rclpy writes overrides into it.
+
+    Reliable serves both kinds of subscriber: rviz asks for reliable, Nav2 for best effort. Fast DDS loses parts of
+    large messages that follow each other, and sends them again only while they are in the history.
+    """
+    depth = 1 if topic.startswith(NEWEST_ONLY) else OUTPUT_HISTORY
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.RELIABLE)
 
 
 class MatchedSubscription:
@@ -21,7 +31,8 @@ class MatchedSubscription:
         self._latched = latched
         self.resolved_topic = node.resolve_topic_name(topic)
         self.publisher_count = 0
-        self._forced_reliability, self._depth = self._override("reliability"), self._override("depth") or depth
+        self._forced_reliability = self._override("reliability")
+        self._depth = self._override("depth") or depth
         self._subscribe(self._best_qos())
 
     @property
@@ -43,7 +54,8 @@ class MatchedSubscription:
         name = f"qos_overrides.{self.resolved_topic}.subscription.{policy}"
         if not self._node.has_parameter(name):
             self._node.declare_parameter(name, None, ParameterDescriptor(dynamic_typing=True, read_only=True))
-        return self._node.get_parameter(name).value
+        value = self._node.get_parameter(name).value
+        return None if value == "null" else value  # which is how `ros2 param dump` writes one that is unset
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self._qos = qos

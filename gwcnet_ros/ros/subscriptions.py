@@ -111,10 +111,13 @@ class Subscriptions:
         topic, setting = subscription.resolved_topic, "side_by_side" if self._settings.side_by_side else side
         if subscription.publisher_count:
             return f"{topic} has a publisher, but no images arrive. Check the camera driver. {LARGE_MESSAGES}"
+        raw = topic.replace("_rect", "_raw")
+        to_set = [f"`{setting}_image`"] if getattr(self._settings, f"{setting}_image") else []
+        to_set += [] if self._settings.rectify else ["`rectify`"]
         for relative, option in (
             (f"{topic}/compressed", "`image_transport` to compressed"),
-            (topic.replace("_rect", "_raw"), "`rectify`"),
+            (raw, " and ".join(to_set)),
         ):
-            if self._node.count_publishers(relative):
+            if option and self._node.count_publishers(relative):
                 return f"Nothing publishes {topic}, but {relative} exists. Set {option}."
         return f"Nothing publishes {topic}. Start the camera, or set `{setting}_image` to its topic."

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from gwcnet_ros.errors import BackendError
+from gwcnet_ros.machine import cpu_quota
 from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.model import ModelFolder
 from gwcnet_ros.runtime.privacy import block_analytics
@@ -33,7 +34,7 @@ class OpenVinoBackend(Backend):
         self.description = f"OpenVINO {openvino.get_version().split('-')[0]}, {precision.upper()} on the CPU"
         self._model, self._graph = model, model.graph(precision)
         self._options = {
-            "INFERENCE_NUM_THREADS": settings.threads,
+            "INFERENCE_NUM_THREADS": settings.threads or cpu_quota(),
             "PERFORMANCE_HINT": "LATENCY",
             # The default is bf16 or f16 where the processor has it: too coarse for disparities.
             "INFERENCE_PRECISION_HINT": "f32",

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from gwcnet_ros.errors import BackendError
+from gwcnet_ros.machine import cpu_quota
 from gwcnet_ros.network.base import StereoNetwork
 from gwcnet_ros.network.checkpoints import describe, load_checkpoint
 from gwcnet_ros.network.inference import for_inference
@@ -31,7 +32,7 @@ class NetworkBackend(Backend):
         self.disparity_range = self.input_format.round_up(settings.disparity_range)
         where = torch.cuda.get_device_name() if self.uses_gpu else "the CPU"
         self.description = f"PyTorch {torch.__version__}, {'FP16' if half else 'FP32'} on {where}"
-        self._threads, self._buffers = settings.threads, self.new_buffers(0, 0)
+        self._threads, self._buffers = settings.threads or cpu_quota(), self.new_buffers(0, 0)
 
     def prepare(self, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
         if self._buffers[0].shape[:2] != (height, width):
@@ -49,7 +50,7 @@ class NetworkBackend(Backend):
             with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
                 disparity, confidence = self._infer(left, right, self.disparity_range)
         except torch.cuda.OutOfMemoryError as error:
-            raise BackendError("The GPU ran out of memory; lower `disparity_range` or `scale`.") from error
+            raise BackendError("The GPU ran out of memory; lower `disparity_range`, or shrink the images.") from error
         finally:
             torch.set_num_threads(callers_threads)
         return disparity[0].cpu().numpy(), confidence[0].cpu().numpy()

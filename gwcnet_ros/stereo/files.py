@@ -2,12 +2,16 @@
 
 import io
 import re
+import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
+from gwcnet_ros.atomic import write_atomically
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.stereo.images import LIMIT, check_frame_size
 
 KITTI_STEPS_PER_PIXEL = KITTI_LIMIT = 256
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
@@ -26,17 +30,31 @@ def files_by_name(folder: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
 
 def decode_file(content: bytes) -> np.ndarray | None:
     """An image file's bytes as HxW grey or HxWx3 RGB, at its own bit depth; None if they are damaged."""
+    try:
+        # A small file can declare an image of gigabytes, so its header is read first.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            width, height = Image.open(io.BytesIO(content)).size
+    except Image.DecompressionBombError as error:
+        raise InputError(f"The image is far past the limit of {LIMIT}; lower the camera's resolution.") from error
+    except (OSError, ValueError):
+        return None
+    check_frame_size(height, width)
     encoded, flags = np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     try:
         # A calibration describes the pixels as stored, not as a viewer would turn them.
         image = cv2.imdecode(encoded, flags | cv2.IMREAD_IGNORE_ORIENTATION)
-    except cv2.error:  # empty, or claiming an absurd size
+    except cv2.error:
         return None
     return image if image is None or image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
 def read_image(path: Path) -> np.ndarray:
-    image = decode_file(read_bytes(path))
+    content = read_bytes(path)
+    try:
+        image = decode_file(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     if image is None:
         raise InputError(f"{path} is damaged or is not an image; replace it.")
     return image
@@ -44,7 +62,13 @@ def read_image(path: Path) -> np.ndarray:
 
 def write_image(path: Path, image: np.ndarray) -> None:
     stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    path.write_bytes(cv2.imencode(path.suffix, stored)[1].tobytes())
+    _write(path, cv2.imencode(path.suffix, stored)[1].tobytes())
+
+
+def write_npy(path: Path, values: np.ndarray) -> None:
+    stream = io.BytesIO()
+    np.save(stream, values)
+    _write(path, stream.getvalue())
 
 
 def read_disparity(path: Path) -> np.ndarray:
@@ -67,7 +91,7 @@ def write_pfm(path: Path, disparity: np.ndarray) -> None:
     """NaN is written as infinity, which is Middlebury's unknown."""
     height, width = disparity.shape
     rows = np.fmin(disparity[::-1], np.float32("inf")).astype("<f4", copy=False)
-    path.write_bytes(b"Pf\n%d %d\n-1.0\n" % (width, height) + rows.tobytes())
+    _write(path, b"Pf\n%d %d\n-1.0\n" % (width, height) + rows.tobytes())
 
 
 def write_ply(path: Path, points: np.ndarray, colours: np.ndarray) -> None:
@@ -79,7 +103,12 @@ def write_ply(path: Path, points: np.ndarray, colours: np.ndarray) -> None:
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
     header += [f"property float {axis}" for axis in "xyz"]
     header += [f"property uchar {channel}" for channel in ("red", "green", "blue")]
-    path.write_bytes("\n".join([*header, "end_header\n"]).encode() + vertices.tobytes())
+    _write(path, "\n".join([*header, "end_header\n"]).encode() + vertices.tobytes())
+
+
+def _write(path: Path, content: bytes) -> None:
+    # Results can be made again, so they need not wait for the disk.
+    write_atomically(path, content, durable=False)
 
 
 def _read_pfm(path: Path) -> np.ndarray:

@@ -7,16 +7,20 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.input_format import InputFormat
 
 MIN_SIDE, MAX_LONG_SIDE, MAX_SHORT_SIDE = 32, 4096, 3072
+LIMIT = f"{MAX_LONG_SIDE}x{MAX_SHORT_SIDE}"
 
 
 def check_size(height: int, width: int) -> None:
     if min(height, width) < MIN_SIDE:
         raise InputError(f"The images are {width}x{height}; they must be at least {MIN_SIDE}x{MIN_SIDE}.")
     if max(height, width) > MAX_LONG_SIDE or min(height, width) > MAX_SHORT_SIDE:
-        raise InputError(
-            f"The images are {width}x{height}, past the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}; "
-            "lower the camera's resolution."
-        )
+        raise InputError(f"The images are {width}x{height}, past the limit of {LIMIT}; lower the camera's resolution.")
+
+
+def check_frame_size(height: int, width: int) -> None:
+    """For a frame that is yet to be decoded, and may hold two views."""
+    if height * width > 2 * MAX_LONG_SIDE * MAX_SHORT_SIDE:
+        check_size(height, width)
 
 
 def checked_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -31,12 +35,24 @@ def checked_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.nd
     deep = [image for image in (left, right) if image.dtype == np.uint16]
     if not deep:
         return left, right
-    # Sensors of 10 or 12 bits fill only part of 16. One gain keeps the views alike; a percentile ignores hot pixels.
-    gain = 255 / max(255.0, *(float(np.percentile(image[::4, ::4], 99.9)) for image in deep))
+    # One curve keeps the views alike.
+    black, white = _used_levels(np.concatenate([image[::8, ::8].ravel() for image in deep]))
     left, right = (
-        cv2.convertScaleAbs(image, alpha=gain) if image.dtype == np.uint16 else image for image in (left, right)
+        cv2.convertScaleAbs(cv2.subtract(image, (black,) * 4), alpha=255 / max(white - black, 255))
+        if image.dtype == np.uint16
+        else image
+        for image in (left, right)
     )
     return left, right
+
+
+def _used_levels(pixels: np.ndarray) -> tuple[float, float]:
+    """Sensors fill only part of 16 bits, thermal ones far from zero. Lights and hot spots may saturate."""
+    lowest, low, high, highest = np.percentile(pixels, [0.1, 10, 90, 99.9])
+    black, white = max(lowest, low - 2 * (high - low)), min(highest, high + 2 * (high - low))
+    # Room below, since black in both views means a border. It also keeps a scene of little contrast from being dim.
+    room = max(0.03 * (white - black), (255 - (white - black)) / 2)
+    return float(round(max(black - room, 0))), float(white)
 
 
 def _checked(side: str, image: np.ndarray) -> np.ndarray:

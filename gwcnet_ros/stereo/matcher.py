@@ -106,7 +106,7 @@ class StereoMatcher:
         if needed > installed:
             raise InputError(
                 f"{width}x{height} with a disparity_range of {self.disparity_range} needs about {needed / 1e9:.0f} GB, "
-                f"and this machine has {installed / 1e9:.0f} GB. Lower `disparity_range` or `scale`."
+                f"and this machine has {installed / 1e9:.0f} GB. Lower `disparity_range`, or shrink the images."
             )
         return self.backend.prepare(wanted.round_up(height), wanted.round_up(width))
 

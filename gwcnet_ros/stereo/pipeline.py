@@ -14,6 +14,7 @@ from gwcnet_ros.settings import DepthSettings
 from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.images import checked_pair
 from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
+from gwcnet_ros.stereo.repeats import RepeatWatch
 from gwcnet_ros.stereo.views import Views
 
 
@@ -24,15 +25,23 @@ class StereoPipeline:
         self.matcher, self.settings = matcher, settings or DepthSettings()
         self.alignment: Alignment | None = None  # stands until images tell otherwise
         self._rig: StereoRig | None = None
+        self._repeats = RepeatWatch()
         self._rectifier = lru_cache(maxsize=2)(Rectifier)
 
-    def __call__(self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None = None) -> StereoFrame:
-        """Without a rig, the frame has only `match` and `disparity_color`."""
+    def __call__(
+        self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None = None, stamp: float | None = None
+    ) -> StereoFrame:
+        """Without a rig, the frame has only `match` and `disparity_color`. `stamp` is the images' time, in seconds."""
         views = self.arrange(left, right, rig)
+        repeat = self.check_repeats(left, right, stamp)
         match = self._match(views)
-        self._check_alignment(views, match)
-        faults = tuple(self._faults(views, match))
+        if not repeat:
+            self._check_alignment(views, match)
+        faults = tuple(self._faults(views, match, repeat))
         return StereoFrame(match, views, self.alignment, faults, self.matcher.disparity_range, self.settings)
+
+    def check_repeats(self, left: np.ndarray, right: np.ndarray, stamp: float | None) -> Fault | None:
+        return self._repeats.check(left, right, stamp, self.settings.use_sim_time)
 
     def arrange(self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None) -> Views:
         """The pair as it is matched: rectified if the rig needs that, and scaled."""
@@ -58,7 +67,7 @@ class StereoPipeline:
             found = measure_alignment(*views.grey, views.rig.cx_gap if views.rig else 0) or found
         self.alignment = found or self.alignment
 
-    def _faults(self, views: Views, match: StereoResult) -> Iterator[Fault]:
+    def _faults(self, views: Views, match: StereoResult, repeat: Fault | None) -> Iterator[Fault]:
         for warning in views.rig.warnings if views.rig else ():
             yield Fault(FaultKind.DOUBTFUL_CALIBRATION, warning)
         if match.failed_pixels:
@@ -68,7 +77,7 @@ class StereoPipeline:
             yield Fault(
                 FaultKind.FAILED_PIXELS, f"The back end gave NaN or infinity; those pixels are invalid. {remedy}."
             )
-        fault = self.alignment and self.alignment.fault(_how_to_align(views.rig))
+        fault = repeat or (self.alignment and self.alignment.fault(_how_to_align(views.rig)))
         if fault:
             yield fault
         if match.valid_share < self.settings.nav_min_valid and not (fault and fault.withholds):

@@ -30,11 +30,14 @@ _BAYER = {
     "gbrg": cv2.COLOR_BayerGR2RGB,
     "grbg": cv2.COLOR_BayerGB2RGB,
 }
+# BT.601 with its limited range, as OpenCV decodes the other YUV layouts.
+_YUV_TO_RGB = np.array([[1.164, 0, 1.596, -222.9], [1.164, -0.392, -0.813, 135.6], [1.164, 2.017, 0, -276.8]])
 ENCODINGS = {
     **dict.fromkeys(("yuv422", "uyvy"), Encoding(1, 2, cv2.COLOR_YUV2RGB_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), Encoding(1, 2, cv2.COLOR_YUV2RGB_YUY2)),
     "nv12": Encoding(1, 1, cv2.COLOR_YUV2RGB_NV12, 1.5),
     "nv21": Encoding(1, 1, cv2.COLOR_YUV2RGB_NV21, 1.5),
+    "nv24": Encoding(1, 1, None, 3),
 }
 for _bits in (8, 16):
     ENCODINGS[f"mono{_bits}"] = ENCODINGS[f"{_bits}uc1"] = Encoding(_bits // 8, 1)
@@ -58,18 +61,24 @@ def _unpack(message: Any, views: int) -> np.ndarray:
     if encoding is None:
         raise InputError(
             f"The image encoding {message.encoding!r} is not supported. "
-            "Set the camera to mono, rgb(a), bgr(a) or bayer, in 8 or 16 bits, or to yuv422, nv12 or nv21."
+            "Set the camera to mono, rgb(a), bgr(a) or bayer, in 8 or 16 bits, or to yuv422, nv12, nv21 or nv24."
         )
     height, width, step = message.height, message.width, message.step
     check_size(height, width // views)
     data, rows = np.frombuffer(message.data, np.uint8), int(height * encoding.rows_per_line)
-    row_bytes, planar = width * encoding.channels * encoding.sample_bytes, rows > height
+    row_bytes, planar = width * encoding.channels * encoding.sample_bytes, rows == 1.5 * height
     cuts_a_chroma_sample = (width % 2 and (planar or encoding.channels == 2)) or (height % 2 and planar)
     if step < row_bytes or not rows * step <= data.size < (rows + 1) * step or cuts_a_chroma_sample:
         raise InputError(
             f"A {width}x{height} {message.encoding} image cannot have step {step} and {data.size} bytes; "
             "check the camera driver."
         )
+    if encoding is ENCODINGS["nv24"]:
+        luma, chroma = (
+            data[: height * step].reshape(height, step),
+            data[height * step : rows * step].reshape(height, step, 2),
+        )
+        return cv2.transform(np.dstack([luma, chroma])[:, :width], _YUV_TO_RGB)
     pixels = data[: rows * step].reshape(rows, step)[:, :row_bytes]
     if encoding.sample_bytes == 2:
         pixels = (
@@ -89,6 +98,6 @@ def _decompress(message: Any, views: int) -> np.ndarray:
         )
     check_size(image.shape[0], image.shape[1] // views)
     original, _, stored = message.format.partition(";")
-    if image.ndim == 2 and original.startswith("bayer") and original in ENCODINGS:
+    if image.ndim == 2 and original.startswith("bayer") and original in ENCODINGS and "mono" not in stored:
         return cv2.cvtColor(image, ENCODINGS[original].to_rgb)
     return image[..., ::-1] if image.ndim == 3 and "compressed rgb" in stored else image

@@ -19,7 +19,7 @@ from gwcnet_ros.streams.camera_info import CHANGING, CalibrationTracker
 from gwcnet_ros.streams.decoding import decode_image, decode_side_by_side
 from gwcnet_ros.streams.messages import Message, header
 from gwcnet_ros.streams.outputs import COLOURED, RAW, RECTIFIED, outputs_for
-from gwcnet_ros.streams.synchroniser import Side, Synchroniser, stamp_of
+from gwcnet_ros.streams.synchroniser import NANOSECONDS, Side, Synchroniser, stamp_of
 
 # Colour images wait while their pair is matched.
 COLOUR_HISTORY = 15
@@ -97,7 +97,7 @@ class StereoStream:
             if not needs:
                 self.pipeline.matcher.prepare(*views.left.shape[:2])
             return sources | ({RECTIFIED: views.left} if rig else {})
-        frame = outcome.frame = self.pipeline(*raw, rig)
+        frame = outcome.frame = self.pipeline(*raw, rig, stamp_of(pair.left) / NANOSECONDS)
         if rig and pair.revision != self.calibrations.revision:  # these images may have outrun their CameraInfo
             outcome.faults.append(CHANGING)
         outcome.faults += frame.faults
@@ -118,9 +118,15 @@ class StereoStream:
 
     def _colour(self, frame: StereoFrame, left: Any) -> list[Fault]:
         image = next((image for image in reversed(list(self._colours)) if stamp_of(image) == stamp_of(left)), None)
+        if image is None:
+            return []
         try:
-            if image is not None:
-                frame.take_colours_from(decode_image(image))
+            if image.header.frame_id != left.header.frame_id:
+                raise InputError(
+                    f"The colour image is from the frame {image.header.frame_id!r}, not {left.header.frame_id!r}. "
+                    "Set `left_color_image` to an image of the left camera."
+                )
+            frame.take_colours_from(decode_image(image))
         except InputError as error:
             return [Fault(FaultKind.NO_COLOUR, f"Colouring the cloud from the left image instead. {error}")]
         return []

@@ -113,3 +113,12 @@ def test_eval_names_what_is_missing(tmp_path, capsys):
     (kitti2015(tmp_path) / "training/image_3/000000_10.png").unlink()
     assert main(["eval", str(tmp_path)]) == 1
     assert "image_3/000000_10.png is missing" in capsys.readouterr().err
+
+
+def test_a_report_replaces_only_an_earlier_report(tmp_path, capsys):
+    plain_folder(tmp_path, [20])
+    pairs, line = tmp_path / "list.txt", "left/020.png right/020.png disparity/020.pfm"
+    pairs.write_text(line)
+    assert main(["eval", str(pairs), "--json", str(pairs)]) == 1
+    assert (pairs.read_text(), "no earlier report" in capsys.readouterr().err) == (line, True)
+    assert [main(["eval", str(pairs), "--json", str(tmp_path / "a.json")]) for _ in range(2)] == [0, 0]

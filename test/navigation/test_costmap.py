@@ -96,7 +96,7 @@ def test_a_low_box_is_marked_and_the_floor_is_not_but_is_cleared(matcher):
 
 def known_scene(image):
     """The image's grey levels are its disparity, and 0 is unknown."""
-    return run(known_matcher(lambda left: np.where(left, left, np.nan)), [image, image])[0]
+    return run(known_matcher(lambda left: np.where(left, left, np.nan)), [image, image + 1])[0]
 
 
 def test_no_ray_passes_over_a_large_unknown_patch_but_sky_stops_none():

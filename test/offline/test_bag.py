@@ -1,12 +1,14 @@
 import shlex
 import subprocess
 import sys
+import time
 import tracemalloc
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+import yaml
 
 pytest.importorskip("rosbags", reason="needs the `bag` extra")
 
@@ -15,6 +17,7 @@ from rigs import plane, rgb, texture
 from rosbags.rosbag2 import CompressionFormat, CompressionMode
 
 from gwcnet_ros.cli.main import main
+from gwcnet_ros.settings import NodeSettings
 from gwcnet_ros.streams import messages
 from gwcnet_ros.streams.outputs import OUTPUTS
 
@@ -184,6 +187,66 @@ def test_refusals_name_the_cause_and_leave_nothing(add, tmp_path, records, flags
     assert reason in said
 
 
+def test_the_nodes_own_defaults_under_another_name_and_a_misspelt_parameter(add, tmp_path):
+    values = vars(NodeSettings()) | {"max-depth": 1.0, "qos_overrides": {"/disparity": {"publisher": {"depth": None}}}}
+    (tmp_path / "node.yaml").write_text(yaml.safe_dump({"disparity_node": {"ros__parameters": values}}))
+    flags = ["--params-file", str(tmp_path / "node.yaml")]
+    assert "name the node with --node" in add(frames(), *flags)[1]
+    status, said = add(None, *flags, "--node", "/disparity_node")
+    assert (status, said.count("is unknown"), "nearest name is `max_depth`" in said) == (0, 1, True)
+    assert len(read_outputs(tmp_path / "out", "/depth/")["image_rect"]) == 4
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_edited_qos_and_a_definition_of_unknown_encoding_lose_no_message(add, tmp_path, storage):
+    (file,) = write_bag(tmp_path / "in", frames(), storage).glob("in.*")
+    before = read_records(tmp_path / "in")
+    file.write_bytes(file.read_bytes().replace(b"ros2msg", b"unknown"))
+    metadata = yaml.safe_load((tmp_path / "in/metadata.yaml").read_text())
+    never = {"sec": 0, "nsec": 0}
+    qos = {
+        "history": "keep_last",
+        "depth": 3,
+        "reliability": "reliable",
+        "durability": "volatile",
+        "liveliness": "automatic",
+    }
+    qos |= {
+        "deadline": never,
+        "lifespan": never,
+        "liveliness_lease_duration": never,
+        "avoid_ros_namespace_conventions": False,
+    }
+    for topic in metadata["rosbag2_bagfile_information"]["topics_with_message_count"]:
+        topic["topic_metadata"]["offered_qos_profiles"] = [qos]
+    (tmp_path / "in/metadata.yaml").write_text(yaml.safe_dump(metadata))
+    assert add(None)[0] == 0
+    assert [record for record in read_records(tmp_path / "out") if record[0].startswith("/cam")] == before
+    assert median_depths(tmp_path / "out") == [TWO_METRES] * 4
+
+
+def test_a_compressed_storage_file_is_not_called_damaged(tmp_path, capsys):
+    (file,) = write_bag(tmp_path / "in", frames(), compression=(CompressionMode.FILE, CompressionFormat.ZSTD)).glob(
+        "*.zstd"
+    )
+    assert main(["check", str(file)]) == 1
+    assert "Give its bag's folder, or unpack it first: zstd -d" in capsys.readouterr().err
+
+
+def test_sigterm_leaves_no_unfinished_folder(tmp_path):
+    source = write_bag(tmp_path / "in", frames(count=300))
+    with subprocess.Popen([sys.executable, "-m", "gwcnet_ros", "bag", source, "--out", tmp_path / "out"]) as process:
+        while process.poll() is None and not list(tmp_path.glob("out.unfinished.*/out/*")):
+            time.sleep(0.01)
+        process.terminate()
+    assert (process.returncode, list(tmp_path.iterdir())) == (143, [source])
+
+
+def test_a_recording_whose_stamps_start_at_zero_keeps_its_first_pair(add, tmp_path):
+    assert add(frames(first=-START // PERIOD))[0] == 0
+    assert median_depths(tmp_path / "out") == [TWO_METRES] * 4
+
+
 def test_an_existing_result_is_kept(add, tmp_path):
     (tmp_path / "out").write_text("mine")
     assert "out exists" in add(frames())[1]
@@ -228,8 +291,14 @@ def lowered(rows):
     return left, np.roll(right, rows, axis=0)
 
 
+def panning(left_steps, right_steps):
+    surface = texture(240, 480)
+    for number, (left, right) in enumerate(zip(left_steps, right_steps, strict=True)):
+        yield from frames((surface[:, 4 * left :][:, :320], surface[:, 4 * right + 25 :][:, :320]), 1, first=number)
+
+
 def stuck():
-    for topic, message in frames():
+    for topic, message in panning(range(4), range(4)):
         yield topic, messages.Message(message.type, message.fields | {"header": messages.header(0, "optical")})
 
 
@@ -239,6 +308,10 @@ def stuck():
         (frames(skew=12_000_000), 1, "about 12 ms apart. Set `approximate_sync`"),
         (frames(skew=3 * 10**9), 1, "Give both cameras one clock"),
         (stuck(), 1, "never advances its stamp"),
+        (frames([plane(25, 320, 240)[0]] * 2), 1, "the same image"),
+        (panning(range(6), [0, 1, 2, 2, 2, 5]), 1, "right camera is frozen"),
+        (panning(*[[*range(12), *[11] * 8]] * 2), 1, "Both cameras are frozen"),
+        ([("/clock", ("a/msg/B", b"1")), *panning(*[[*range(12), *[11] * 8]] * 2)], 0, "20 of 20 frames"),
         ([*frames(), *frames(first=7)], 0, "lacks about 3 frames"),
         ([*frames(), *frames()], 0, "goes back 1 times"),
         (frames(cameras=()), 1, "No CameraInfo"),

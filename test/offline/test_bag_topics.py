@@ -58,3 +58,16 @@ def test_another_cameras_calibration_is_never_taken():
 def test_what_cannot_be_found_is_listed(given, reason):
     with pytest.raises(InputError, match=reason):
         find("/a/image", "/b/image", **given)
+
+
+@pytest.mark.parametrize(("image", "info"), [("image_raw", "camera_info_raw"), ("image_rect", "camera_info")])
+def test_raw_and_rectified_images_each_take_their_own_camera_info(image, info):
+    found = find(
+        *(f"/zed/{side}/{name}" for side in ("left", "right") for name in (image, "camera_info", "camera_info_raw"))
+    )
+    assert found.right_camera_info == f"/zed/right/{info}"
+
+
+def test_the_topics_that_the_node_would_read_settle_a_choice():
+    found = find(*(f"/{camera}/{side}/image_rect" for camera in ("rear", "stereo") for side in ("left", "right")))
+    assert found.left_image == "/stereo/left/image_rect"

@@ -1,9 +1,12 @@
+import re
+import resource
+
 import cv2
 import numpy as np
 import pytest
 import yaml
 from on_disk import write, write_pair
-from rigs import LEFT, RIGHT, info_message, plane, rgb
+from rigs import LEFT, RIGHT, info_message, plane, rgb, texture
 
 from gwcnet_ros.cli.infer import KINDS
 from gwcnet_ros.cli.main import main
@@ -100,7 +103,8 @@ def test_side_by_side_video_and_images(infer, tmp_path):
     assert "exists, as do 5 more" in infer("walk.avi")[1]
     content = (tmp_path / "walk.avi").read_bytes()
     (tmp_path / "cut.avi").write_bytes(content[: len(content) // 4])
-    assert "ends after 1 of the 3 frames" in infer("cut.avi")[1]
+    status, said = infer("cut.avi")
+    assert (status, "ends after 1 of the 3 frames" in said) == (1, True)
 
 
 def test_a_swapped_pair_gets_only_its_picture(infer, tmp_path):
@@ -143,3 +147,36 @@ def test_refusals_come_before_any_work(infer, tmp_path, words, reason):
     status, said = infer(*words)
     assert (status, (tmp_path / "out").exists()) == (1, False)
     assert reason in said
+
+
+def test_a_misaligned_pair_anywhere_in_a_folder_gets_no_disparity_and_loses_its_old_one(infer, tmp_path):
+    for shift in range(10, 16):
+        write_pair(tmp_path, f"left/{shift}.png", f"right/{shift}.png", None, shift)
+    assert infer("left", "right")[0] == 0
+    write(tmp_path / "right/13.png", np.roll(read_image(tmp_path / "right/13.png"), 3, axis=0))
+    assert infer("left", "right", "--overwrite")[0] == 1
+    assert shifts(tmp_path / "out") == {str(shift): shift for shift in (10, 11, 12, 14, 15)}
+
+
+def test_a_full_disk_leaves_no_cut_file(infer, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, limits[1]))
+    try:
+        status, said = infer("l.png", "r.png")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, "out/l.pfm" in said, list((tmp_path / "out").iterdir())) == (1, True, [])
+
+
+def test_frames_after_the_damage_in_a_video_are_kept(infer, tmp_path):
+    video = cv2.VideoWriter("walk.avi", cv2.VideoWriter_fourcc(*"MJPG"), 10, (640, 240))
+    for shift in range(10, 16):
+        video.write(rgb(np.hstack(plane(shift, 320, 240, texture(240, 400, shift)))))
+    video.release()
+    content = bytearray((tmp_path / "walk.avi").read_bytes())
+    third = [found.start() for found in re.finditer(b"\xff\xd8\xff", content)][2]
+    content[third : third + 5000] = bytes(5000)
+    (tmp_path / "walk.avi").write_bytes(content)
+    status, said = infer("walk.avi")
+    assert (status, "walk_000002: 1 frames of walk.avi are damaged" in said) == (1, True)
+    assert shifts(tmp_path / "out") == {f"walk_{number:06}": 10 + number for number in (0, 1, 3, 4, 5)}

@@ -3,9 +3,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from rigs import LEFT, RIGHT, plane
+from rigs import LEFT, RIGHT, plane, texture
+from rooms import Mount, floor, panel, wall
 
-from gwcnet_ros import FaultKind, StereoPipeline, StereoRig
+from gwcnet_ros import FaultKind, GwcNetError, StereoPipeline, StereoRig
 from gwcnet_ros.evaluation.sample import sample_pair
 
 SAMPLE = sample_pair()[:2]
@@ -59,3 +60,31 @@ def test_images_with_nothing_in_common_give_no_verdict(judge):
 def test_a_pattern_that_repeats_both_ways_raises_no_alarm(judge):
     tiles = np.tile(np.random.default_rng(0).integers(0, 256, (24, 24), np.uint8), (20, 30))
     assert judge(tiles, np.roll(tiles, -20, 1))[1] == []
+
+
+def test_the_demo_pair_exchanged_is_swapped_although_its_principal_points_differ(judge):
+    left, right, cameras, _ = sample_pair()
+    rig = StereoRig.from_cameras(*cameras)
+    assert (judge(left, right, rig)[1], judge(right, left, rig)[1]) == ([], [FaultKind.SWAPPED])
+
+
+def test_each_pair_is_judged_by_its_own_rows_and_withheld_depth_raises(matcher):
+    pipeline, rig = StereoPipeline(matcher), StereoRig.from_cameras(LEFT, RIGHT)
+    for seed, rows in enumerate([0, 0, 3, 0, -9, 0, 0, 2.4]):
+        left, right = plane(surface=texture(480, 800, seed))
+        frame = pipeline(left, moved(right, rows), rig)
+        if not rows:
+            assert (frame.faults, np.nanmedian(frame.depth)) == ((), pytest.approx(2, abs=0.02))
+            continue
+        for output in ("disparity", "depth", "cloud", "obstacles", "clearing"):
+            with pytest.raises(GwcNetError, match=f"differ by {abs(rows):.1f} px"):
+                getattr(frame, output)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_blank_noisy_walls_never_look_like_a_knocked_rig(judge, seed):
+    rng = np.random.default_rng(seed)
+    boards = [panel(2.99, 8, -8, low, low + 0.06, 150) for low in (0, 0.9)]
+    door = panel(2.98, *rng.uniform([0.2, -1], [1, 0]), 0, 2, 175)
+    view = Mount(yaw=rng.uniform(-40, 40)).look([floor(120), wall(3, 190), *boards, door], noise=2, seed=seed)
+    assert judge(view.left, view.right)[1] == []

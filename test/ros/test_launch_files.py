@@ -16,9 +16,12 @@ from gwcnet_ros.ros.harness.listener import float_pixels
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs a ROS 2 distribution, which has `ros2 launch`")
 
 
-@contextmanager
 def launched(file, robot, *arguments):
-    command = ["ros2", "launch", "gwcnet_ros", file, f"namespace:={robot.namespace}", *arguments]
+    return running(["ros2", "launch", "gwcnet_ros", file, f"namespace:={robot.namespace}", *arguments])
+
+
+@contextmanager
+def running(command):
     with subprocess.Popen(command, start_new_session=True) as process:
         try:
             yield
@@ -43,3 +46,32 @@ def test_it_stands_in_for_stereo_image_proc(robot):
     with launched("stereo_image_proc.launch.py", robot, "launch_image_proc:=false", "uniqueness_ratio:=10.0"):
         robot.until(lambda: listener.has_everything)
     assert np.median(float_pixels(listener.latest["disparity"].image)) == pytest.approx(25, abs=0.2)
+
+
+PARENT = """
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+
+def generate_launch_description():
+    ours = get_package_share_directory("gwcnet_ros") + "/launch/{file}"
+    def report(context):
+        open("{report}", "w").write(" ".join(sorted(context.launch_configurations)))
+    return LaunchDescription([
+        DeclareLaunchArgument("model", default_value="robot.urdf"),
+        DeclareLaunchArgument("autostart", default_value="false"),
+        IncludeLaunchDescription(ours, launch_arguments=[("namespace", "{namespace}"), ("rectify", "false")]),
+        OpaqueFunction(function=report),
+    ])
+"""
+
+
+@pytest.mark.parametrize("file", ["stereo.launch.py", "stereo_image_proc.launch.py"])
+def test_arguments_leak_neither_into_nor_out_of_an_include(robot, tmp_path, file):
+    parent, report = tmp_path / "parent.launch.py", tmp_path / "report"
+    parent.write_text(PARENT.format(file=file, report=report, namespace=robot.namespace))
+    robot.play(calibrated_plane())
+    listener = robot.listen(["disparity"])
+    with running(["ros2", "launch", str(parent)]):
+        robot.until(lambda: listener.has_everything)
+    assert report.read_text() == "autostart model namespace rectify"

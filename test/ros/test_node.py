@@ -3,6 +3,8 @@ import time
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from rigs import calibrated_plane, known_matcher
@@ -152,3 +154,36 @@ def test_an_idle_node_uses_no_cpu(robot, matcher):
     before = time.process_time()
     robot.wait(2)
     assert time.process_time() - before < 0.2
+
+
+def test_a_transition_that_does_not_fit_is_refused_and_the_node_goes_on(robot):
+    robot.start_stereo(known_matcher())
+    client = robot.node.create_client(ChangeState, "stereo_node/change_state")
+    robot.until(client.service_is_ready)
+    answer = client.call_async(ChangeState.Request(transition=Transition(id=Transition.TRANSITION_CONFIGURE)))
+    robot.until(answer.done)
+    assert not answer.result().success
+    robot.play(calibrated_plane())
+    assert depth(robot, robot.listen([DEPTH])) == pytest.approx(2)
+
+
+def test_a_qos_override_changes_its_own_topic_alone(robot):
+    robot.start_stereo(
+        known_matcher(), **{f"qos_overrides.{robot.namespace}/disparity.publisher.reliability": "best_effort"}
+    )
+    offered = [robot.node.get_publishers_info_by_topic(f"{robot.namespace}/{topic}") for topic in ("disparity", DEPTH)]
+    assert [end.qos_profile.reliability for (end,) in offered] == [
+        ReliabilityPolicy.BEST_EFFORT,
+        ReliabilityPolicy.RELIABLE,
+    ]
+
+
+def test_a_misspelt_parameter_is_named_and_a_dumped_null_is_unset(robot, capfd):
+    robot.start_stereo(
+        known_matcher(),
+        base_line=0.2,
+        **{f"qos_overrides.{robot.namespace}/left/image_rect.subscription.depth": "null"},
+    )
+    robot.play(calibrated_plane())
+    assert depth(robot, robot.listen([DEPTH])) == pytest.approx(2)
+    assert "`base_line` is unknown, and has no effect. The nearest name is `baseline`" in capfd.readouterr().err

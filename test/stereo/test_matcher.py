@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +9,8 @@ from rigs import known_matcher, plane, rgb
 
 from gwcnet_ros import StereoMatcher
 from gwcnet_ros.errors import InputError, SettingError
+from gwcnet_ros.evaluation.metrics import score_pair
+from gwcnet_ros.evaluation.sample import sample_pair
 from gwcnet_ros.input_format import InputFormat
 
 GREY = np.zeros((48, 64), np.uint8)
@@ -62,6 +65,20 @@ def test_16_bit_images_fill_8_bits_with_one_gain_despite_hot_pixels(full_scale):
     matcher = known_matcher()
     matcher(left, left // 2)
     assert [buffer.mean() for buffer in matcher.backend.buffers] == pytest.approx([127.5, 63.7], abs=1.5)
+
+
+@pytest.mark.parametrize(("black", "gain", "hot"), [(29_500, 4, 0), (29_500, 0.7, 0), (0, 8, 30), (7000, 8, 100)])
+def test_thermal_images_match_as_well_as_the_same_data_in_8_bits(matcher, black, gain, hot):
+    left, right, _, truth = sample_pair()
+    grey = [cv2.cvtColor(view, cv2.COLOR_RGB2GRAY) for view in (left, right)]
+    deep = [(black + gain * view.astype(float)).astype(np.uint16) for view in grey]
+    for view, column in zip(deep, (500, 485), strict=True):
+        view[20 : 20 + hot, column : column + hot] = 60_000
+    truth = truth.copy()
+    truth[: 30 + hot, 470 : 510 + hot] = np.nan
+    plain, thermal = (score_pair(r.disparity, r.valid, truth) for r in (matcher(*grey), matcher(*deep)))
+    assert thermal.dense["bad-2"] < 1.1 * plain.dense["bad-2"]
+    assert thermal.kept_percent > plain.kept_percent - 2
 
 
 def test_results_belong_to_the_caller_even_across_threads(matcher):

@@ -1,5 +1,7 @@
 """Any camera: encodings, transports, sizes, lenses and faults, each with its right depth."""
 
+import struct
+import zlib
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -50,6 +52,33 @@ def test_planar_yuv_comes_out_as_rgb(encoding, chroma):
     )
     message.height = 32
     assert decode_image(message)[9, 9].tolist() == pytest.approx([200, 120, 40], abs=2)
+
+
+def test_nv24_comes_out_as_rgb():
+    message = image_message(np.zeros((33, 35), np.uint8), "nv24", padding=5)
+    message.data = bytes([132]) * 33 * 40 + bytes([81, 169]) * 33 * 40
+    assert decode_image(message)[32, 34].tolist() == pytest.approx([200, 120, 40], abs=2)
+
+
+def test_a_bayer_camera_s_grey_jpeg_is_not_demosaiced_again():
+    grey = plane()[0]
+    decoded = decode_image(compressed(grey, ".jpg", "bayer_rggb8; jpeg compressed mono8", cv2.IMWRITE_JPEG_QUALITY, 98))
+    assert np.abs(decoded - grey.astype(int)).mean() < 1.5
+
+
+@pytest.mark.parametrize("side", [9000, 30_000])
+def test_a_small_file_that_declares_a_huge_image_is_refused_before_it_is_decoded(side, monkeypatch):
+    message = compressed(plane()[0], ".png")
+    chunk = b"IHDR" + struct.pack(">II", side, side) + message.data[24:29]
+    message.data = message.data[:12] + chunk + struct.pack(">I", zlib.crc32(chunk)) + message.data[33:]
+    monkeypatch.delattr(cv2, "imdecode")
+    with pytest.raises(InputError, match="past the limit of 4096x3072"):
+        decode_image(message)
+
+
+def test_the_rectified_image_has_the_size_of_the_depth(matcher):
+    out, _ = run(matcher, rectify=True, scale=0.5)
+    assert {out[topic]["width"] for topic in ("left/image_rect", "depth/image_rect", "depth/camera_info")} == {320}
 
 
 def test_png_equals_raw_and_jpeg_is_close(matcher):
@@ -202,7 +231,7 @@ def test_previews_fit_in_10_megabits_at_their_highest_rate(size):
     noise = np.random.default_rng(0).integers(0, 30, size[::-1], np.uint8)
     cameras = [camera.resized(*size) for camera in (LEFT, RIGHT)]
     matcher = known_matcher(lambda left: left, max_disparity_step=99)
-    out, _ = run(matcher, [noise, noise], cameras, topics=["preview/points", "preview/disparity_color/compressed"])
+    out, _ = run(matcher, [noise, noise + 1], cameras, topics=["preview/points", "preview/disparity_color/compressed"])
     assert sum(len(fields["data"]) for fields in out.values()) * 8 * 5 < 9.5e6
     assert out["preview/points"]["width"] > 5000
     assert cv2.imdecode(out["preview/disparity_color/compressed"]["data"], cv2.IMREAD_COLOR).shape[1] >= 250

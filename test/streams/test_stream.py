@@ -61,6 +61,13 @@ def test_the_cloud_takes_the_colour_image_of_the_same_stamp_and_view(seconds, he
     assert len(outcome.warnings) == warnings
 
 
+def test_a_colour_image_from_another_frame_is_not_used():
+    colour = image_message(np.full((480, 640, 3), 99, np.uint8), frame_id="rgb_optical")
+    out, outcome = run(known_matcher(), colour=colour)
+    np.testing.assert_array_equal(floats(out["points2"]).view(np.uint32)[..., 3] & 255, plane()[0])
+    assert "'rgb_optical', not 'left_optical'" in outcome.warnings[0]
+
+
 def test_a_cloud_without_colour_has_12_byte_points():
     cloud = run(known_matcher(), [image_message(rgb(view)) for view in plane()], use_color=False)[0]["points2"]
     assert (cloud["point_step"], cloud["row_step"], len(cloud["fields"]), len(cloud["data"])) == (12, 7680, 3, 3686400)

@@ -11,7 +11,7 @@ from gwcnet_ros.streams.synchroniser import Synchroniser
 def pairs(synchroniser, arrivals):
     """Feeds (side, seconds, label) and returns the labels of each pair."""
     found = (
-        synchroniser.add(side, SimpleNamespace(header=header(seconds), label=label))
+        synchroniser.add(side, SimpleNamespace(header=header(seconds), label=label, data=repr(label).encode()))
         for side, seconds, label in arrivals
     )
     return [(left.label, right.label) for left, right in filter(None, found)]
@@ -52,3 +52,17 @@ def test_no_pair_mixes_the_laps_of_a_looping_bag(length, dropped, approximate):
     found = pairs(Synchroniser(approximate, 0, 5), [*first, *frames(length + 1, lap=1)])
     assert all(left == right for left, right in found)
     assert found[-1] == ((1, length), (1, length))
+
+
+@pytest.mark.parametrize("stamp", [0.0, 100.0])
+@pytest.mark.parametrize("lost", [2, 5])
+def test_stamps_that_stand_still_never_pair_two_frames_and_are_named(stamp, lost):
+    synchroniser = Synchroniser(False, 0, 5)
+    stuck = [(side, stamp, label) for index, (side, _, label) in enumerate(frames(6)) if index != lost]
+    assert pairs(synchroniser, stuck) == [((0, 0), (0, 0))] * bool(stamp)
+    assert "stamps of the left and right images stand still" in synchroniser.why_unpaired()
+    assert len(pairs(synchroniser, frames(3, start=200))) == 3
+
+
+def test_stamps_of_zero_pair_nothing_even_if_the_first_image_is_lost():
+    assert pairs(Synchroniser(False, 0, 5), [(side, 0, label) for side, _, label in frames(4)[1:]]) == []

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gwcnet_ros.errors import InputError
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.bags.feed import Feed, Recorded, image_topics, with_known_period
 from gwcnet_ros.offline.bags.storage import Bag
@@ -16,7 +17,7 @@ from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
 from gwcnet_ros.streams.stream import ImagePair, StereoStream
-from gwcnet_ros.streams.synchroniser import NANOSECONDS
+from gwcnet_ros.streams.synchroniser import NANOSECONDS, stamp_of
 
 SAMPLED_PAIRS = 20
 # Beyond this, a moving robot's views no longer line up.
@@ -54,18 +55,20 @@ class _Survey:
 def check_bag(
     bag: Bag, settings: TopicSettings, matcher: StereoMatcher, advance: Callable[[], object]
 ) -> list[Finding]:
-    """Every stamp is read, and pairs from all over the bag are looked at."""
+    """Every image is read, and pairs from all over the bag are matched."""
     # Paired leniently, so that bad stamps do not hide the other faults.
     lenient = replace(settings, approximate_sync=True, approximate_sync_tolerance_seconds=0.0, left_color_image="")
     stream = StereoStream(StereoPipeline(matcher, lenient), with_known_period(bag, lenient))
     other_way = StereoStream(StereoPipeline(matcher, lenient), replace(lenient, rectify=not lenient.rectify))
     other_way.calibrations = stream.calibrations
+    watcher = StereoPipeline(matcher, lenient)  # sees every pair
     survey = _Survey()
     feed = Feed(bag, stream, lenient, lambda fault: survey.note("images", "ERROR", fault.message))
     stride = ceil(bag.count(settings.image_topic("left")) / SAMPLED_PAIRS)
     for recorded in (event for event in feed.events(feed.topics) if isinstance(event, Recorded)):
         if len(survey.skews) % stride == 0:
             _look_at(recorded.pair, stream, other_way, survey)
+        _watch(recorded.pair, watcher, survey)
         survey.skews.append(max(recorded.stamps) - min(recorded.stamps))
         advance()
     if stream.calibrations.revision:
@@ -103,6 +106,14 @@ def _look_at(pair: ImagePair, stream: StereoStream, other_way: StereoStream, sur
             survey.helped_by_other_rectify += bool(other and other.alignment and not _misalignment(other))
 
 
+def _watch(pair: ImagePair, pipeline: StereoPipeline, survey: _Survey) -> None:
+    try:
+        if fault := pipeline.check_repeats(*pair.decode(), stamp_of(pair.left) / NANOSECONDS):
+            survey.note("images", "ERROR", fault.message)
+    except InputError as error:
+        survey.note("images", "ERROR", str(error))
+
+
 def _misalignment(frame: StereoFrame) -> Fault | None:
     return next((fault for fault in frame.faults if fault.kind in MISALIGNMENTS), None)
 
@@ -120,13 +131,21 @@ def _stamps(topic: str, stamps: Sequence[int]) -> Iterator[Finding]:
         yield Finding("stamps", "warning", f"{topic} lacks about {missing} frames. {remedy}")
     if back := np.count_nonzero(steps <= 0):
         remedy = "Check the clock, and for a second publisher."
-        yield Finding("stamps", "warning", f"{topic} repeats a stamp or goes back {back} times. {remedy}")
+        stands_still = np.count_nonzero(steps == 0) > 2
+        yield Finding(
+            "stamps",
+            "ERROR" if stands_still else "warning",
+            f"{topic} repeats a stamp or goes back {back} times. {remedy}",
+        )
 
 
 def _pairing(survey: _Survey, frames: int, settings: TopicSettings, stream: StereoStream) -> Iterator[Finding]:
     skews = np.array(survey.skews) / NANOSECONDS
     if not len(skews):
-        gap = stream.synchroniser.closest_miss_seconds or 0.0
+        gap = stream.synchroniser.closest_miss_seconds
+        if gap is None or stream.synchroniser.stuck:
+            yield Finding("pairs", "ERROR", f"None. {stream.synchroniser.why_unpaired()}")
+            return
         text = f"None: the closest left and right stamps are {1e3 * gap:.3g} ms apart. Give both cameras one clock."
         yield Finding("pairs", "ERROR", text)
         return
@@ -156,7 +175,7 @@ def _alignment(survey: _Survey, settings: TopicSettings) -> Iterator[Finding]:
     if survey.helped_by_other_rectify > len(found) / 2:
         state, value = ("rectified already", "false") if settings.rectify else ("not rectified", "true")
         yield Finding("alignment", "ERROR", f"The images are {state}: their rows line up with `rectify` {value}.")
-    elif not found:
+    elif not found and survey.skews:
         text = "Unknown: the views have too little in common. Check for darkness, a covered lens or the wrong topics."
         yield Finding("alignment", "warning", text)
     else:

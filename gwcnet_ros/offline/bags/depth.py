@@ -74,7 +74,7 @@ class DepthAdder:
     def _stretches(self, feed: Feed) -> Iterator[Stretch]:
         records: list[Record] = []
         size = 0
-        for event in feed.events([each.topic for each in self._bag.reader.connections]):
+        for event in feed.events([each.topic for each in self._bag.connections]):
             if isinstance(event, Record):
                 records.append(event)
                 size += len(event.content) + RECORD_OVERHEAD_BYTES

@@ -56,6 +56,8 @@ class Feed:
         self.topics = {*self._images, *self._infos, *filter(None, [self._colour])}
         self.stamps = {side: array("q") for side in self._images.values()}  # of every image so far
         self._held: Recorded | None = None
+        opening = [stamp_of(image) for image in _opening(bag, settings.image_topic("left"), 2)]
+        stream.synchroniser.starts_at_zero = opening != [0, 0]
         # A recording often starts with images, and the first pair should not be lost to that.
         for topic, side in self._infos.items():
             for info in _opening(bag, topic, 1):

@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
+import apsw
 import numpy as np
 from rosbags.interfaces import Connection
-from rosbags.rosbag2 import Reader, StoragePlugin, Writer
+from rosbags.rosbag2 import Reader, StoragePlugin, Writer, storage_mcap
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
@@ -20,6 +22,7 @@ from gwcnet_ros.streams.messages import Message
 # The messages that we read and write are the same in every ROS 2 distribution.
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 UNKNOWN_HASH = "RIHS01_" + 64 * "0"
+KNOWN_ENCODINGS = ("ros2msg", "ros2idl")
 URI_CHARACTERS = set("?#%")  # rosbags puts a database's path in a URI, unescaped
 
 
@@ -39,6 +42,9 @@ class Bag:
     def __init__(self, path: Path, reader: Reader) -> None:
         self.path, self.reader = path, reader
         self.types = {each.topic: each.msgtype for each in reader.connections if each.msgcount}
+        # rosbags passes over a storage file's topic if its QoS or hash is not that of metadata.yaml.
+        stored = [each for file in getattr(reader.storage, "storages", ()) for each in file.connections]
+        self.connections = stored or reader.connections
         self.is_mcap = path.suffix == ".mcap" if path.is_file() else any(path.glob("*.mcap*"))
 
     def count(self, topic: str) -> int:
@@ -46,7 +52,7 @@ class Bag:
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """In the order of recording."""
-        wanted = [each for each in self.reader.connections if each.topic in topics]
+        wanted = [each for each in self.connections if each.topic in topics]
         with _blaming(self.path):
             yield from map(Record._make, self.reader.messages(wanted) if wanted else ())
 
@@ -65,13 +71,31 @@ def open_bag(path: Path) -> Iterator[Bag]:
             f"{path} has no metadata.yaml. Give a bag's folder, or its .mcap or .db3 file. If the recorder was "
             f"killed, run: {shlex.join(['ros2', 'bag', 'reindex', str(path)])}"
         )
-    with _blaming(path):
+    if path.suffix == ".zstd":
+        unpack = shlex.join(["zstd", "-d", str(path), "-o", str(path.with_suffix(""))])
+        raise InputError(f"{path} is compressed. Give its bag's folder, or unpack it first: {unpack}")
+    with _blaming(path), _skipping_unknown_definitions():
         reader = Reader(path)
         reader.open()
     try:
         yield Bag(path, reader)
     finally:
         reader.close()
+
+
+@contextmanager
+def _skipping_unknown_definitions() -> Iterator[None]:
+    """ROS records those of actions with the encoding `unknown`, at which rosbags gives up on the whole bag."""
+
+    def from_schema(schema: Any, read: Any = storage_mcap.get_msgdef) -> Any:
+        return read(schema if schema and schema.encoding in KNOWN_ENCODINGS else None)
+
+    def hide_in(database: apsw.Connection) -> None:
+        known = f"SELECT * FROM main.message_definitions WHERE encoding IN {KNOWN_ENCODINGS}"
+        database.execute(f"CREATE TEMP VIEW message_definitions AS {known}")
+
+    with patch.object(storage_mcap, "get_msgdef", from_schema), patch.object(apsw, "connection_hooks", [hide_in]):
+        yield
 
 
 @contextmanager
@@ -91,7 +115,7 @@ class BagCopy:
         for key, value in (source.reader.storage.metadata.custom or {}).items():
             writer.set_custom_data(key, str(value))
         self._copies: dict[tuple[str, str], Connection] = {}
-        for each in source.reader.connections:
+        for each in (*source.reader.connections, *source.connections):
             if (each.topic, each.msgtype) not in self._copies and (each.msgcount or each.topic not in added_types):
                 self._copies[each.topic, each.msgtype] = self._connect_like(each)
         self._added = {

@@ -18,37 +18,55 @@ _LEFT_WORD = re.compile("|".join(rf"(?<![a-z]){word}(?![a-z0-9])" for word in RI
 _NO_CAMERA = re.compile(r"(?i)(?<![a-z])(depth|disparity|confidence)[^/]*(/image[^/]*)?(/compressed)?$|Depth$")
 
 
-def find_topics(types: Mapping[str, str], given: Mapping[str, Any], namespace: str) -> TopicSettings:
-    """The `given` settings, completed from the bag's message types by topic. Topics that it lacks are empty."""
+def find_topics(
+    types: Mapping[str, str], given: Mapping[str, Any], namespace: str, compressed: bool = False
+) -> TopicSettings:
+    """The `given` settings, completed from the bag's message types by topic. Topics that it lacks are empty.
+
+    What the node would read comes first. Only where the bag lacks that, and it is the default, is another looked for.
+    """
     images = sorted(topic for topic, kind in types.items() if kind in IMAGES)
     infos = sorted(topic for topic, kind in types.items() if kind == INFO)
     views = [topic for topic in images if not _NO_CAMERA.search(topic)]
     asked = TopicSettings.from_values(given)
+    endings = ("/compressed", "") if compressed else ("", "/compressed")
+
+    def resolved(name: str, among: list[str], prefixes: tuple[str, ...] = (f"{namespace}/",)) -> str:
+        spellings = (f"{prefix}{name}{ending}" for prefix in prefixes for ending in endings)
+        return next((topic for topic in spellings if name and topic in among), "")
 
     def named(setting: str, among: list[str]) -> str:
-        name = str(given.get(setting) or "")
-        spellings = (
-            f"{prefix}{name}{ending}" for prefix in ("", f"{namespace}/", "/") for ending in ("", "/compressed")
-        )
-        topic = next((topic for topic in spellings if name and topic in among), "")
-        if name and not topic:
+        name = getattr(asked, setting)
+        if name in ("", getattr(TopicSettings, setting)):
+            return ""
+        topic = resolved(name, among, ("", f"{namespace}/", "/"))
+        if not topic and setting != "left_color_image":
             raise InputError(f"`{setting}` is {name}, but the bag has such messages on {_listed(among)}.")
         return topic
 
     found: dict[str, Any]
     if asked.side_by_side:
-        frame = named("side_by_side_image", images) or _only_frame(views)
+        frame = named("side_by_side_image", images) or resolved(asked.side_by_side_image, images) or _only_frame(views)
         found = {"side_by_side_image": frame, "rectify": given.get("rectify", _is_raw(frame))}
         left, right = (f"{_folder(frame)}/{side}/image" for side in SIDES)
     else:
-        left, right = _choose_pair(views, named("left_image", images), named("right_image", images), asked.rectify)
+        left, right = (named(f"{side}_image", images) for side in SIDES)
+        nodes_own = [resolved(asked.image_topic(side), images) for side in SIDES]
+        if not (left or right) and all(nodes_own):
+            left, right = nodes_own
+        left, right = _choose_pair(views, left, right, asked.rectify)
         found = {"left_image": left, "right_image": right, "rectify": given.get("rectify", _is_raw(left))}
     colours = (f"{_folder(left)}/image_rect_color{ending}" for ending in ("", "/compressed"))
     colour = next((topic for topic in colours if topic in images), "")
     found["left_color_image"] = named("left_color_image", images) or ("" if colour == left else colour)
     for side, image, other in (("left", left, right), ("right", right, left)):
         setting = f"{side}_camera_info"
-        found[setting] = "" if asked.left_calibration else named(setting, infos) or _info_of(image, other, infos)
+        if asked.left_calibration:
+            found[setting] = ""
+        else:
+            found[setting] = (
+                named(setting, infos) or _info_of(image, other, infos) or resolved(getattr(asked, setting), infos)
+            )
     return TopicSettings.from_values({**given, **found})
 
 
@@ -88,7 +106,9 @@ def _info_of(image: str, other: str, infos: list[str]) -> str:
 
     camera = re.compile(r".*?(?=[/_]|$)").match(image, shared(other))
     own = [topic for topic in infos if camera and re.match(rf"{re.escape(image[: camera.end()])}[/_]", topic)]
-    return max(own, key=lambda topic: (shared(topic), -len(topic)), default="")
+    # ZED's and Isaac ROS's raw and rectified images each have their own.
+    kind = "raw" if _is_raw(image) else "rect"
+    return max(own, key=lambda topic: (shared(topic), kind in _words(topic), -len(topic)), default="")
 
 
 def _folder(image: str) -> str:
@@ -96,8 +116,11 @@ def _folder(image: str) -> str:
 
 
 def _is_raw(topic: str) -> bool:
-    words = re.split("[/_]", topic)
-    return "raw" in words and not {"rect", "rectified"} & set(words)
+    return "raw" in _words(topic) and not {"rect", "rectified"} & _words(topic)
+
+
+def _words(topic: str) -> set[str]:
+    return set(re.split("[/_]", topic))
 
 
 def _listed(topics: list[str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from rclpy.node import Node
 
 from gwcnet_ros.ros.conversion import message_class
-from gwcnet_ros.ros.qos import OUTPUT_QOS
+from gwcnet_ros.ros.qos import output_qos
 from gwcnet_ros.streams.outputs import OUTPUTS
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, stamp_of
 
@@ -25,7 +25,7 @@ class Listener:
         self.arrivals: dict[str, list[Arrival]] = {topic: [] for topic in topics}
         for topic in self.arrivals:
             node.create_subscription(
-                message_class(OUTPUTS[topic].type), topic, partial(self._receive, topic), OUTPUT_QOS
+                message_class(OUTPUTS[topic].type), topic, partial(self._receive, topic), output_qos(topic)
             )
 
     @property

@@ -14,12 +14,14 @@ LAUNCH_OPTIONS = {
     "node_name": Spec(NODE_NAME, "Name of the node."),
     "camera": Spec("", "A preset for a camera driver: the name of a file in config/cameras."),
     "params_file": Spec("", "A YAML parameter file. It overrides the preset, and launch arguments override it."),
-    "use_sim_time": Spec(False, "Use the /clock topic."),
     "large_messages": Spec(False, "Use the Fast DDS profile for large images. The camera driver needs it too."),
     "demo": Spec(False, "Also play the sample pair, so that no camera is needed."),
     "rviz": Spec(False, "Open rviz with the shipped layout."),
     "rviz_frame": Spec("camera_link", "rviz's fixed frame. TF must link it to the camera's optical frame."),
 }
+# Other launch files use these names for things of their own.
+COMMON_NAMES = {"namespace", "node_name", "camera", "params_file", "demo", "rviz", "autostart", "model", "frame_id"}
+COMMON_NAMES |= {"scale", "mask", "calibration", "backend", "precision", "threads", "queue_size", "container"}
 
 
 class LaunchPlan(NamedTuple):
@@ -39,7 +41,7 @@ def plan_launch(texts: Mapping[str, str], config: Path) -> LaunchPlan:
     options = {name: given.get(name, spec.default) for name, spec in LAUNCH_OPTIONS.items()}
     if texts.get("namespace") == "":  # without one, the node would fall back to its own
         options["namespace"] = texts.get("ros_namespace") or "/"
-    parameters = {name: value for name, value in given.items() if name == "use_sim_time" or name not in options}
+    parameters = {name: value for name, value in given.items() if name not in options}
     variables = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE") if options["large_messages"] else ()
     environment = dict.fromkeys(variables, str(config / "large_messages.xml"))
     return LaunchPlan(
@@ -49,9 +51,7 @@ def plan_launch(texts: Mapping[str, str], config: Path) -> LaunchPlan:
 
 def player_remappings(plan: LaunchPlan) -> list[tuple[str, str]]:
     """Makes the sample player publish where the node reads."""
-    settings = NodeSettings.from_values(
-        {name: value for name, value in plan.parameters.items() if name not in plan.options}
-    )
+    settings = NodeSettings.from_values(plan.parameters)
     return [
         remapping
         for side in ("left", "right")

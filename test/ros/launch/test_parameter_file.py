@@ -2,6 +2,7 @@ import pytest
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.ros.launch.parameter_file import read_parameters
+from gwcnet_ros.settings import NodeSettings
 
 NODE = "/stereo/stereo_node"
 SECTIONS = [
@@ -26,7 +27,26 @@ def test_sections_apply_as_they_do_in_ros(tmp_path, section):
     expected = {name: node.declare_parameter(name, 0).value for name in "ab"}
     node.destroy_node()
     context.shutdown()
-    assert read_parameters(path, NODE) == expected == {"a": 1, "b": 2 if section in SECTIONS else 1}
+    assert (
+        {name: int(value) for name, value in read_parameters(path, NODE).items()}
+        == expected
+        == {"a": 1, "b": 2 if section in SECTIONS else 1}
+    )
+
+
+@pytest.mark.parametrize("text", ["y", "Off", "null", "1:30", "010", "0x1F", "'no'", "1_000", "2020-01-02", "12", "~"])
+def test_values_mean_what_they_mean_to_ros(tmp_path, text):
+    import rclpy
+
+    path = tmp_path / "p.yaml"
+    path.write_text(f"/**:\n  ros__parameters:\n    frame_id: {text}\n")
+    context = rclpy.Context()
+    rclpy.init(args=["-", "--ros-args", "--params-file", str(path)], context=context)
+    node = rclpy.create_node("any", context=context, automatically_declare_parameters_from_overrides=True)
+    expected = NodeSettings(frame_id=node.get_parameter("frame_id").value)
+    node.destroy_node()
+    context.shutdown()
+    assert NodeSettings(**read_parameters(path, NODE)) == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -18,7 +18,7 @@ def test_only_given_arguments_become_parameters_and_in_the_right_type():
     plan = plan_launch(
         {"max_depth": "12", "frame_id": "12", "use_sim_time": "True", "threads": "", "demo": "true"}, CONFIG
     )
-    assert repr(plan.parameters) == repr({"use_sim_time": True, "max_depth": 12.0, "frame_id": "12"})
+    assert repr(plan.parameters) == repr({"max_depth": 12.0, "use_sim_time": True, "frame_id": "12"})
     assert (plan.options["demo"], plan.options["rviz"], plan.options["namespace"]) == (True, False, "stereo")
     assert plan.environment == {}
 
@@ -64,7 +64,6 @@ def test_the_large_message_profile_is_opt_in():
 def test_presets_hold_real_settings_and_yield_to_the_users_file(camera, left):
     preset, own = plan_launch({"camera": camera, "params_file": __file__}, CONFIG).files
     values = read_parameters(preset, "/any/node")
-    values.pop("use_sim_time", None)
     settings = NodeSettings.from_values(values)
     assert (settings.image_topic("left"), own) == (left, Path(__file__))
     assert settings.image_topic("right") == left.replace("left", "right").replace("infra1", "infra2")
