@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gwcnet_ros.errors import GwcNetError
     from gwcnet_ros.faults import Fault, FaultKind
-    from gwcnet_ros.rig.calibration import Camera
-    from gwcnet_ros.rig.geometry import StereoRig
+    from gwcnet_ros.rig.lens import Camera
+    from gwcnet_ros.rig.stereo_rig import StereoRig
     from gwcnet_ros.settings import DepthSettings
     from gwcnet_ros.stereo.frame import StereoFrame
     from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
@@ -26,7 +26,7 @@ __all__ = [
     "StereoResult",
     "StereoRig",
 ]
-_HOMES = ("errors", "faults", "settings", "rig.geometry", "stereo.matcher", "stereo.pipeline")
+_HOMES = ("errors", "faults", "settings", "rig.stereo_rig", "stereo.matcher", "stereo.pipeline")
 
 
 def __getattr__(name: str) -> Any:

@@ -16,6 +16,7 @@ class FaultKind(Enum):
     SWAPPED = auto()
     MISALIGNED = auto()
     SLIGHTLY_MISALIGNED = auto()
+    CORRECTED = auto()
     FAILED_PIXELS = auto()
     BLIND = auto()
     NO_COLOUR = auto()

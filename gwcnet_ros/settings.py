@@ -137,8 +137,12 @@ class DepthSettings(Settings):
         high=1.0,
     )
     min_disparity: int = setting(
-        0, "Where the search starts, in pixels. Things farther away cannot be matched.", low=-1024, high=1024
+        0,
+        "Where the search starts, in pixels; 0 starts at infinity. Things farther away cannot be matched.",
+        low=-1024,
+        high=1024,
     )
+    self_correction: bool = setting(True, "Measure how far the right camera has turned, and correct up to 2 degrees.")
     nav_range: float = setting(
         0.0, "Reach of nav/* in metres; 0 ends it where a quarter pixel of error is 10 cm.", low=0.0, live=True
     )
@@ -163,8 +167,10 @@ class DepthSettings(Settings):
 @dataclass(frozen=True)
 class RigSettings(DepthSettings):
     rectify: bool = setting(False, "The images are raw, so rectify them. Otherwise they must be rectified already.")
-    left_calibration: str = setting("", "A YAML file that calibrates the left camera, in place of CameraInfo.")
-    right_calibration: str = setting("", "A YAML file that calibrates the right camera, in place of CameraInfo.")
+    calibration: str = setting("", "A file that calibrates both cameras, in place of CameraInfo; or its URL.")
+    cameras: str = setting("", "The left and right camera, such as `cam0,cam2`, of a file that has more than two.")
+    left_calibration: str = setting("", "A file that calibrates the left camera, in place of CameraInfo.")
+    right_calibration: str = setting("", "A file that calibrates the right camera, in place of CameraInfo.")
     baseline: float = setting(
         0.0, "Distance between the cameras in metres; 0 reads it from the calibration.", low=0.0, high=2.0, live=True
     )
@@ -173,6 +179,12 @@ class RigSettings(DepthSettings):
         super().__post_init__()
         if bool(self.left_calibration) != bool(self.right_calibration):
             raise SettingError("Set both `left_calibration` and `right_calibration`, or neither.")
+        if self.calibration and self.left_calibration:
+            raise SettingError("Set `calibration`, or `left_calibration` and `right_calibration`, and not all three.")
+
+    @property
+    def calibration_files(self) -> list[str]:
+        return [name for name in (self.calibration, self.left_calibration, self.right_calibration) if name]
 
 
 @dataclass(frozen=True)
@@ -185,11 +197,11 @@ class InferSettings(RigSettings, MatcherSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.left_calibration:
+        if self.calibration_files:
             if self.focal_length:
                 raise SettingError("Give the calibration files or `focal_length`, not both.")
         elif self.rectify:
-            raise SettingError("`rectify` needs `left_calibration` and `right_calibration`.")
+            raise SettingError("`rectify` needs `calibration`, or `left_calibration` and `right_calibration`.")
         elif bool(self.focal_length) != bool(self.baseline):
             raise SettingError("Without calibration files, set both `focal_length` and `baseline`, or neither.")
 
@@ -230,6 +242,20 @@ class NodeSettings(TopicSettings, MatcherSettings):
         0, "CPU threads for inference; 0 uses every core, or half of four or more.", low=0, high=1024
     )
     autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.")
+
+
+@dataclass(frozen=True)
+class BoardSettings(Settings):
+    square: float = setting(0.0, "Side of a square in metres. Measure it on the print.", low=0.0, high=0.5)
+    marker: float = setting(0.0, "Side of a ChArUco marker in metres.", low=0.0, high=0.5)
+    lens: str = setting(
+        "auto", "The lens model; `auto` takes the one that fits.", choices=("auto", "pinhole", "fisheye")
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.square:
+            raise SettingError("Give --square, the side of a square in metres: every depth is in proportion to it.")
 
 
 @dataclass(frozen=True)

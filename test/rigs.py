@@ -9,7 +9,8 @@ import numpy as np
 from gwcnet_ros import StereoMatcher
 from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.input_format import InputFormat
-from gwcnet_ros.rig.calibration import IDENTITY, Camera, intrinsics
+from gwcnet_ros.rig.calibration import IDENTITY
+from gwcnet_ros.rig.lens import Camera
 from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.selftest import noise_texture
 
@@ -72,7 +73,7 @@ def info_message(camera, binning=0, roi=(0, 0, 0, 0), seconds=1.0, model="plumb_
         distortion_model=model,
         d=d,
         r=r,
-        k=intrinsics(camera).ravel(),
+        k=camera.matrix[:, :3].ravel(),
         width=camera.width,
         height=camera.height,
         p=[camera.fx, 0, camera.cx, camera.tx, 0, camera.fy, camera.cy, 0, 0, 0, 1, 0],

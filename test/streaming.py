@@ -14,11 +14,11 @@ def run(matcher, images=None, cameras=(LEFT, RIGHT), colour=None, topics=OUTPUTS
     settings = StreamSettings(**settings)
     stream = StereoStream(StereoPipeline(matcher, settings), settings)
     for side, camera in zip(("left", "right"), cameras, strict=False):
-        stream.calibrations.add(side, info_message(camera) if isinstance(camera, Camera) else camera)
+        stream.inputs.calibrations.add(side, info_message(camera) if isinstance(camera, Camera) else camera)
     if colour:
-        stream.add_colour(colour)
+        stream.inputs.add_colour(colour)
     for side, image in zip(("left", "right"), images or plane(), strict=False):
-        pair = stream.add_image(side, image_message(image) if isinstance(image, np.ndarray) else image)
+        pair = stream.inputs.add_image(side, image_message(image) if isinstance(image, np.ndarray) else image)
     outcome = stream.process(pair, topics)
     outcome.errors = [str(fault) for fault in outcome.faults if fault.is_error]
     outcome.warnings = [str(fault) for fault in outcome.faults if not fault.is_error]

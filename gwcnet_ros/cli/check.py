@@ -1,23 +1,39 @@
-"""Check this machine's back ends or, given a bag, the recording."""
+"""Check this machine's back ends or, given a bag, images or a video, the recording."""
 
 import logging
 import platform
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gwcnet_ros import __version__
+from gwcnet_ros.atomic import check_unused
 from gwcnet_ros.cli.flags import add_settings, given_settings, image_size
 from gwcnet_ros.cli.installing import install_extra
-from gwcnet_ros.cli.recordings import add_camera_arguments, describe_camera, find_camera, stored_values
+from gwcnet_ros.cli.recordings import (
+    add_camera_arguments,
+    add_inputs,
+    describe_camera,
+    find_camera,
+    is_bag,
+    stored_values,
+)
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.settings import MatcherSettings
+from gwcnet_ros.settings import InferSettings, MatcherSettings
+
+if TYPE_CHECKING:
+    from gwcnet_ros.offline.survey import Survey
 
 INSTALL = install_extra("bag")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("bag", type=Path, nargs="?", help="A bag whose stamps, calibration and alignment to check.")
+    add_inputs(parser, optional=True)
+    parser.add_argument(
+        "--write-calibration", type=Path, metavar="DIR", help="Write camera files that have the right camera's turn."
+    )
+    parser.add_argument("--focal-length", metavar="FLOAT", help=InferSettings.specs()["focal_length"].help)
     parser.add_argument("--size", type=image_size, default=(640, 480), metavar="WxH", help="Default: 640x480.")
     add_settings(parser, MatcherSettings)
     add_camera_arguments(
@@ -26,25 +42,45 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    return _check_bag(arguments) if arguments.bag else _check_machine(arguments)
+    return _check_recording(arguments) if arguments.left else _check_machine(arguments)
 
 
-def _check_bag(arguments: Namespace) -> int:
+def _check_recording(arguments: Namespace) -> int:
+    if arguments.write_calibration:
+        check_unused(arguments.write_calibration, "--write-calibration")
+    survey = _survey_bag(arguments) if is_bag(arguments) else _survey_images(arguments)
+    findings = survey.findings()
+    for subject, level, text in findings:
+        print(f"{subject:13}{level:9}{text}")
+    if arguments.write_calibration:
+        survey.write_calibration(arguments.write_calibration)
+        print(f"\nWrote {arguments.write_calibration}. Give it as `calibration`, with raw images and `rectify`.")
+    return int(any(finding.level == "ERROR" for finding in findings))
+
+
+def _survey_bag(arguments: Namespace) -> "Survey":
     from gwcnet_ros.cli.progress import counting_pairs
-    from gwcnet_ros.offline.bags.check import check_bag
+    from gwcnet_ros.offline.bags.check import survey_bag
     from gwcnet_ros.offline.bags.storage import open_bag
     from gwcnet_ros.stereo.matcher import StereoMatcher
 
-    with open_bag(arguments.bag) as bag:
+    with open_bag(arguments.left) as bag:
         stored = stored_values(arguments)
         camera = find_camera(arguments, stored, bag.types)
-        matcher = StereoMatcher.from_settings(given_settings(arguments, MatcherSettings, stored))
         print(describe_camera(camera), end="\n\n", flush=True)
+        matcher = StereoMatcher.from_settings(given_settings(arguments, MatcherSettings, stored))
         with counting_pairs(bag.count(camera.image_topic("left"))) as advance:
-            findings = check_bag(bag, camera, matcher, advance)
-    for subject, level, text in findings:
-        print(f"{subject:13}{level:9}{text}")
-    return int(any(finding.level == "ERROR" for finding in findings))
+            return survey_bag(bag, camera, matcher, advance)
+
+
+def _survey_images(arguments: Namespace) -> "Survey":
+    from gwcnet_ros.cli.progress import counting_pairs
+    from gwcnet_ros.offline.image_pairs import find_pairs
+    from gwcnet_ros.offline.survey import survey_pairs
+
+    source = find_pairs(arguments.left, arguments.right)
+    with counting_pairs(source.expected) as advance:
+        return survey_pairs(source, given_settings(arguments, InferSettings, stored_values(arguments)), advance)
 
 
 def _check_machine(arguments: Namespace) -> int:

@@ -8,7 +8,7 @@ from gwcnet_ros.cli.installing import install_extra
 from gwcnet_ros.settings import InferSettings
 
 INSTALL = install_extra("desktop")
-KINDS = ("pfm", "kitti", "npy", "depth", "depth-png", "ply", "confidence", "picture")
+KINDS = ("pfm", "kitti", "npy", "depth", "depth-png", "ply", "left", "intrinsics", "confidence", "picture")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

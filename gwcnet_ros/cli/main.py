@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gwcnet_ros import __version__
-from gwcnet_ros.cli import bag, bench, build, check, demo, evaluate, export, infer, node, play, train
+from gwcnet_ros.cli import bag, bench, build, calibrate, check, demo, evaluate, export, infer, node, play, train
 from gwcnet_ros.errors import GwcNetError
 from gwcnet_ros.memory import keep_freed_memory
 
@@ -18,6 +18,7 @@ COMMANDS = {
     "infer": infer,
     "bag": bag,
     "check": check,
+    "calibrate": calibrate,
     "build": build,
     "play": play,
     "eval": evaluate,
@@ -30,6 +31,7 @@ EXAMPLES = """examples:
   gwcnet node --ros-args -p threads:=2    the node, in namespace /stereo
   gwcnet infer l.png r.png --out results  disparity and a picture
   gwcnet bag drive --out drive_depth      a bag, with depth added
+  gwcnet calibrate left/ right/ --board 8x6 --square 0.025 --out rig
   gwcnet eval ~/data/kitti2015            error, beside SGBM
   gwcnet export kitti15.ckpt --out model  a checkpoint as a model folder
 """

@@ -1,19 +1,69 @@
-"""The flags with which `bag` and `check` find a camera in a bag."""
+"""The inputs of commands that read recordings, and the flags that find a camera in a bag."""
 
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gwcnet_ros.cli.flags import add_settings, given_values
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
 from gwcnet_ros.settings import TopicSettings
 
+if TYPE_CHECKING:
+    from gwcnet_ros.offline.image_pairs import PairSource
+
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+TOPIC_SETTINGS = ("left_image", "right_image", "side_by_side", "side_by_side_image", "approximate_sync")
 # A recorder may write one camera in bursts.
 QUEUE_SIZE = 50
 FOUND_IN_THE_BAG = ("rectify", "left_camera_info", "right_camera_info", "left_color_image", "side_by_side_image")
+
+
+def add_inputs(parser: ArgumentParser, optional: bool = False) -> None:
+    what = "A bag; or the left image or folder; or, alone, side-by-side images or video."
+    parser.add_argument("left", type=Path, nargs="?" if optional else None, metavar="INPUT", help=what)
+    parser.add_argument("right", type=Path, nargs="?", metavar="RIGHT", help="The right image or folder.")
+
+
+def is_bag(arguments: Namespace) -> bool:
+    path = arguments.left
+    if path.is_dir():
+        return not arguments.right and any(
+            file.suffix in BAG_SUFFIXES or file.name == "metadata.yaml" for file in path.iterdir()
+        )
+    return not arguments.right and (path.suffix in BAG_SUFFIXES or path.name == "metadata.yaml")
+
+
+def add_topic_arguments(parser: ArgumentParser) -> None:
+    """For commands that need only a bag's images."""
+    others = tuple(name for name in TopicSettings.specs() if name not in TOPIC_SETTINGS)
+    add_settings(
+        parser,
+        TopicSettings,
+        others,
+        dict.fromkeys(("left_image", "right_image", "side_by_side_image"), "by the bag's topics"),
+    )
+
+
+@contextmanager
+def open_pairs(arguments: Namespace, prefer_raw: bool) -> Iterator["PairSource"]:
+    from gwcnet_ros.offline.image_pairs import find_pairs
+
+    if not is_bag(arguments):
+        yield find_pairs(arguments.left, arguments.right)
+        return
+    from gwcnet_ros.offline.bags.feed import pairs_in
+    from gwcnet_ros.offline.bags.storage import open_bag
+    from gwcnet_ros.offline.bags.topics import find_topics
+
+    with open_bag(arguments.left) as bag:
+        given = given_values(arguments, TopicSettings, {"queue_size": QUEUE_SIZE, "rectify": prefer_raw})
+        camera = find_topics(bag.types, given, f"/{NAMESPACE}")
+        print(f"Reading {' and '.join(dict.fromkeys(map(camera.image_topic, ('left', 'right'))))}.", flush=True)
+        yield pairs_in(bag, camera)
 
 
 def add_node_arguments(parser: ArgumentParser) -> None:
@@ -59,6 +109,6 @@ def find_camera(arguments: Namespace, stored: dict[str, Any], types: Mapping[str
 
 def describe_camera(camera: TopicSettings) -> str:
     images = " and ".join(dict.fromkeys(map(camera.image_topic, ("left", "right"))))
-    sources = (camera.left_calibration, camera.right_calibration, camera.left_camera_info, camera.right_camera_info)
+    sources = (*camera.calibration_files, camera.left_camera_info, camera.right_camera_info)
     calibration = " and ".join(filter(None, sources)) or "no calibration"
     return f"Reading {images} as {'raw' if camera.rectify else 'rectified'} images, with {calibration}."

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwcnet_ros.rig.calibration import Camera
+from gwcnet_ros.rig.lens import Camera
 
 FOCAL, CX, CY, RIGHT_CX_OFFSET, BASELINE = 994.978, 311.193, 254.877, 31.086, 0.193001
 

@@ -15,7 +15,7 @@ import numpy as np
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.evaluation.sample import CalibratedPair
 from gwcnet_ros.evaluation.sgbm import create_sgbm
-from gwcnet_ros.rig.calibration import Camera
+from gwcnet_ros.rig.lens import Camera
 from gwcnet_ros.stereo.images import check_size, checked_pair, with_channels
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.views import resize

@@ -5,7 +5,7 @@ from math import sqrt
 import cv2
 import numpy as np
 
-from gwcnet_ros.rig.geometry import StereoRig
+from gwcnet_ros.rig.geometry import RectifiedRig
 
 BLOCK = 8  # each block of pixels gives at most one point
 # The default range ends where this disparity error, in pixels, becomes this depth error, in metres.
@@ -17,11 +17,11 @@ CLEARANCE = 0.1
 HIDING_HEIGHT = 1 / 8
 
 
-def default_range(rig: StereoRig) -> float:
+def default_range(rig: RectifiedRig) -> float:
     return sqrt(rig.depth_times_disparity * MAX_DEPTH_ERROR / DISPARITY_NOISE)
 
 
-def obstacle_points(disparity: np.ndarray, rig: StereoRig, min_depth: float, max_depth: float) -> np.ndarray:
+def obstacle_points(disparity: np.ndarray, rig: RectifiedRig, min_depth: float, max_depth: float) -> np.ndarray:
     """The nearest valid point of each block, so that thinning loses no thin thing. Invalid disparity is negative."""
     # One stray point makes a cell lethal, so islands of a few pixels go.
     steps = (disparity * 8).astype(np.int16)
@@ -40,7 +40,7 @@ def obstacle_points(disparity: np.ndarray, rig: StereoRig, min_depth: float, max
     )
 
 
-def clearing_points(estimate: np.ndarray, valid: np.ndarray, rig: StereoRig, max_depth: float) -> np.ndarray:
+def clearing_points(estimate: np.ndarray, valid: np.ndarray, rig: RectifiedRig, max_depth: float) -> np.ndarray:
     """Ends of rays through free space. `estimate` is the disparity of every pixel, valid or not.
 
     A 2D costmap clears every cell under a ray, whatever its height. So a ray stops short of anything upright in or
@@ -60,7 +60,7 @@ def clearing_points(estimate: np.ndarray, valid: np.ndarray, rig: StereoRig, max
     return _points(rig, columns[across], rows[down], ends[down, across])
 
 
-def _is_level(blocks: np.ndarray, rows: np.ndarray, rig: StereoRig) -> np.ndarray:
+def _is_level(blocks: np.ndarray, rows: np.ndarray, rig: RectifiedRig) -> np.ndarray:
     """Blocks of floor or ceiling: smooth, with a normal that is nearer to the camera's y axis than to its z axis."""
     upper, lower = blocks[:, :, : BLOCK // 2].mean(axis=(2, 3)), blocks[:, :, BLOCK // 2 :].mean(axis=(2, 3))
     mean, slope = (upper + lower) / 2, (lower - upper) / (BLOCK // 2)
@@ -68,7 +68,7 @@ def _is_level(blocks: np.ndarray, rows: np.ndarray, rig: StereoRig) -> np.ndarra
     return smooth & (np.abs(slope) * rig.left.fy > np.abs(mean - slope * (rows[:, None] - rig.left.cy)))
 
 
-def _could_hide(valid: np.ndarray, rig: StereoRig) -> np.ndarray:
+def _could_hide(valid: np.ndarray, rig: RectifiedRig) -> np.ndarray:
     """Per column of blocks. A patch that hangs from the top and ends above the horizon is sky or ceiling."""
     unknown = _blocks(valid, fill=False).mean(axis=(2, 3)) < 0.5
     overhead = np.logical_and.accumulate(unknown, axis=0)
@@ -85,7 +85,7 @@ def _blocks(pixels: np.ndarray, fill: float | None = None) -> np.ndarray:
     return np.ascontiguousarray(padded.reshape(len(padded) // BLOCK, BLOCK, -1, BLOCK).swapaxes(1, 2))
 
 
-def _points(rig: StereoRig, columns: np.ndarray, rows: np.ndarray, depth: np.ndarray) -> np.ndarray:
+def _points(rig: RectifiedRig, columns: np.ndarray, rows: np.ndarray, depth: np.ndarray) -> np.ndarray:
     camera = rig.left
     return np.stack(
         [(columns - camera.cx) * depth / camera.fx, (rows - camera.cy) * depth / camera.fy, depth], 1

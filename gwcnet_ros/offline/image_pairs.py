@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -25,12 +25,17 @@ class NamedPair(NamedTuple):
     name: str
     views: tuple[np.ndarray, np.ndarray] | InputError
 
+    def images(self) -> tuple[np.ndarray, np.ndarray]:
+        if isinstance(self.views, InputError):
+            raise self.views
+        return self.views
+
 
 class PairSource(NamedTuple):
     read: Callable[[], Iterator[NamedPair]]
     expected: int | None  # a video only estimates its length
-    has_name: Callable[[str], object]
-    files: list[Path]
+    has_name: Callable[[str], object] = bool
+    files: Sequence[Path] = ()
 
 
 def find_pairs(left: Path, right: Path | None) -> PairSource:
@@ -90,7 +95,7 @@ def _from_files(pairs: dict[str, list[Path]]) -> PairSource:
         return (first, others[0]) if others else halves(first)
 
     def read() -> Iterator[NamedPair]:
-        return (_named_pair(name, partial(views, paths)) for name, paths in pairs.items())
+        return (named_pair(name, partial(views, paths)) for name, paths in pairs.items())
 
     return PairSource(read, len(pairs), pairs.__contains__, [path for paths in pairs.values() for path in paths])
 
@@ -115,7 +120,7 @@ def _from_video(path: Path) -> PairSource:
             # Some videos only estimate their frames, from their duration.
             reached = max(number, video.get(cv2.CAP_PROP_POS_MSEC) * video.get(cv2.CAP_PROP_FPS) / 1e3) + 1
             due = number + 1
-            yield _named_pair(f"{path.stem}_{number:06}", views)
+            yield named_pair(f"{path.stem}_{number:06}", views)
         video.release()
         if reached < expected - 1.5:
             cause = f"{path} ends after {due} of the {expected} frames that it claims; it is damaged or cut short."
@@ -139,7 +144,7 @@ def _frames(video: cv2.VideoCapture, expected: int) -> Iterator[int]:
             failures += 1
 
 
-def _named_pair(name: str, read: Callable[[], tuple[np.ndarray, np.ndarray]]) -> NamedPair:
+def named_pair(name: str, read: Callable[[], tuple[np.ndarray, np.ndarray]]) -> NamedPair:
     try:
         return NamedPair(name, read())
     except InputError as error:

@@ -4,20 +4,33 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from gwcnet_ros.errors import InputError, SettingError
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.image_pairs import NamedPair, PairSource
 from gwcnet_ros.offline.prefetch import ahead
 from gwcnet_ros.offline.summary import Summary
 from gwcnet_ros.offline.writers import FileKind, file_kinds
-from gwcnet_ros.rig.calibration import Camera
-from gwcnet_ros.rig.calibration_files import configured_calibrations
-from gwcnet_ros.rig.geometry import StereoRig
+from gwcnet_ros.rig.lens import Camera
+from gwcnet_ros.rig.stereo_rig import StereoRig
 from gwcnet_ros.settings import InferSettings
 from gwcnet_ros.stereo.files import KITTI_LIMIT
 from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
+
+
+def rig_for_images(settings: InferSettings) -> Callable[[np.ndarray], StereoRig | None]:
+    """From the calibration or, for each left image, from the focal length."""
+    calibrated, focal = StereoRig.from_settings(settings), settings.focal_length
+
+    def rig_for(left: np.ndarray) -> StereoRig | None:
+        height, width = left.shape[:2]
+        camera = Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+        return StereoRig.from_cameras(camera, camera, settings.baseline) if focal else calibrated
+
+    return rig_for
 
 
 class Inference:
@@ -26,8 +39,7 @@ class Inference:
     def __init__(self, source: PairSource, folder: Path, kinds: Iterable[str], settings: InferSettings) -> None:
         self._source, self._folder, self._settings = source, folder, settings
         self._kinds = {name: file_kinds(settings.dense)[name] for name in kinds}
-        calibrations = configured_calibrations(settings)
-        self._rig = calibrations and StereoRig.from_calibrations(*calibrations, settings.baseline, settings.rectify)
+        self._rig_for = rig_for_images(settings)
         self._check_kinds()
         self._check_folder()
         self._pipeline = StereoPipeline(StereoMatcher.from_settings(settings), settings)
@@ -46,9 +58,8 @@ class Inference:
 
     def _process(self, pair: NamedPair) -> tuple[str, StereoFrame | None, tuple[Fault, ...]]:
         try:
-            if isinstance(pair.views, InputError):
-                raise pair.views
-            frame = self._pipeline(*pair.views, self._rig or self._centred_rig(*pair.views[0].shape[:2]))
+            left, right = pair.images()
+            frame = self._pipeline(left, right, self._rig_for(left))
         except InputError as error:
             return pair.name, None, (Fault(FaultKind.UNREADABLE, str(error)),)
         return pair.name, frame, frame.faults
@@ -64,17 +75,13 @@ class Inference:
             kind.write(self._folder / (name + kind.ending), frame)
         return len(ready)
 
-    def _centred_rig(self, height: int, width: int) -> StereoRig | None:
-        focal = self._settings.focal_length
-        camera = Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
-        return StereoRig.from_cameras(camera, camera, self._settings.baseline) if focal else None
-
     def _check_kinds(self) -> None:
         settings = self._settings
         metric = [name for name, kind in self._kinds.items() if kind.needs_rig]
-        if metric and not (self._rig or settings.focal_length):
+        if metric and not (settings.calibration_files or settings.focal_length):
             raise SettingError(
-                f"`{metric[0]}` needs --left-calibration and --right-calibration, or --focal-length and --baseline."
+                f"`{metric[0]}` needs --left-calibration and --right-calibration, --calibration, or --focal-length "
+                "and --baseline."
             )
         if "kitti" in self._kinds and not 0 <= settings.min_disparity <= KITTI_LIMIT - settings.disparity_range:
             raise SettingError(f"A KITTI PNG holds disparities from 0 to {KITTI_LIMIT} only; write `pfm` or `npy`.")

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gwcnet_ros.atomic import write_atomically
+from gwcnet_ros.rig.formats.ros import camera_file
+from gwcnet_ros.rig.lens import Lens
 from gwcnet_ros.stereo.files import write_image, write_kitti_disparity, write_npy, write_pfm, write_ply
 from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.images import with_channels
@@ -32,6 +35,11 @@ def _write_cloud(path: Path, frame: StereoFrame) -> None:
     write_ply(path, frame.cloud[..., :3], with_channels(frame.colours, 3))
 
 
+def _write_intrinsics(path: Path, frame: StereoFrame) -> None:
+    view = frame.rig.left
+    write_atomically(path, camera_file("left", Lens(view), frame.rig.rotation, view), durable=False)
+
+
 def file_kinds(dense: bool) -> dict[str, FileKind]:
     def shift(frame: StereoFrame) -> np.ndarray:
         """x_left - x_right, as datasets have it."""
@@ -44,6 +52,8 @@ def file_kinds(dense: bool) -> dict[str, FileKind]:
         "depth": FileKind("_depth.npy", "depth", lambda path, frame: write_npy(path, frame.depth)),
         "depth-png": FileKind("_depth.png", "depth", _write_millimetres),
         "ply": FileKind(".ply", "cloud", _write_cloud),
+        "left": FileKind("_left.png", "image", lambda path, frame: write_image(path, frame.image)),
+        "intrinsics": FileKind("_camera.yaml", "depth", _write_intrinsics),
         "confidence": FileKind("_confidence.npy", "match", lambda path, frame: write_npy(path, frame.match.confidence)),
         "picture": FileKind("_picture.png", "match", lambda path, frame: write_image(path, frame.disparity_color)),
     }

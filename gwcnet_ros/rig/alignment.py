@@ -37,11 +37,15 @@ class Alignment:
         everywhere = np.median(down - slope * spread) + slope * np.linspace(-0.45, 0.45, 10)
         return float(max(np.median(np.abs(down)), np.median(np.abs(everywhere))))
 
+    @property
+    def is_aligned(self) -> bool:
+        return self.misfit <= WARNING_OFFSET
+
     def fault(self, remedy: str) -> Fault | None:
         misfit = self.misfit
         if misfit <= MAX_OFFSET and self.swapped:
             return Fault(FaultKind.SWAPPED, "The pair looks swapped. Exchange the left and right images.")
-        if misfit <= WARNING_OFFSET:
+        if self.is_aligned:
             return None
         return Fault(
             FaultKind.MISALIGNED if misfit > MAX_OFFSET else FaultKind.SLIGHTLY_MISALIGNED,

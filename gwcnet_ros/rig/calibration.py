@@ -1,65 +1,86 @@
-"""One camera's full calibration: how its raw image maps to its rectified one."""
+"""What a file or a CameraInfo says of one camera."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+from gwcnet_ros.rig.lens import Camera, Lens, Size
+
+Numbers = tuple[float, ...]  # a matrix, row by row; unlike an array, it can be compared and hashed
+IDENTITY: Numbers = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 
-@dataclass(frozen=True)
-class Camera:
-    """A rectified pinhole camera. `tx` is P[3]: minus focal length x the camera's offset in metres."""
+def floats(values: Any) -> Numbers:
+    return tuple(np.asarray(values, np.float64).ravel().tolist())
 
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    tx: float = 0.0
 
-    @classmethod
-    def from_info(cls, info: Any, projection: Any = None) -> "Camera":
-        """From a CameraInfo's P, or another 3x4 matrix, with its region of interest and binning applied."""
-        p, roi = [float(value) for value in (info.p if projection is None else projection)], info.roi
-        across, down = info.binning_x or 1, info.binning_y or 1
-        return cls(
-            width=(roi.width or info.width) // across,
-            height=(roi.height or info.height) // down,
-            fx=p[0] / across,
-            fy=p[5] / down,
-            cx=(p[2] - roi.x_offset) / across,
-            cy=(p[6] - roi.y_offset) / down,
-            tx=p[3] / across,
-        )
+def square(numbers: Numbers) -> np.ndarray:
+    return np.reshape(numbers, (round(len(numbers) ** 0.5), -1))
 
-    def resized(self, width: int, height: int) -> "Camera":
-        across, down = width / self.width, height / self.height
-        return Camera(
-            width, height, self.fx * across, self.fy * down, self.cx * across, self.cy * down, self.tx * across
-        )
+
+def is_rotation(matrix: np.ndarray) -> bool:
+    return bool(np.allclose(matrix @ matrix.T, np.eye(3), atol=0.01) and np.linalg.det(matrix) > 0)
+
+
+def camera_from(matrix: Any, size: Size) -> Camera:
+    """From K or P."""
+    m = np.reshape(floats(matrix), (3, -1))
+    return Camera(*size, *floats(m[[0, 1, 0, 1], [0, 1, 2, 2]]), *floats(m[:2, 3:]))
 
 
 @dataclass(frozen=True)
 class Calibration:
-    rectified: Camera  # P
-    raw: Camera  # K
-    distortion_model: str = "plumb_bob"
-    distortion: tuple[float, ...] = ()
-    rotation: tuple[float, ...] = IDENTITY  # from the raw frame to the rectified one, row by row
+    """A lens, with its pose or a rectification that was made for it, or both. An unknown size is 0x0."""
+
+    lens: Lens
+    pose: Numbers | None = None  # 4x4, from a frame that both cameras share to this camera's
+    rectified: Camera | None = None  # P
+    rotation: Numbers = IDENTITY  # R, from the camera's frame to the rectified one
+    window: tuple[float, float] = (0.0, 0.0)  # where the region of interest starts
+    p_is_turned: bool = False  # P holds K x R, as ROS's calibrator writes it for fisheyes
+    doubts: tuple[str, ...] = ()
+
+    @classmethod
+    def of_rectified(cls, camera: Camera) -> "Calibration":
+        return cls(Lens(replace(camera, tx=0.0, ty=0.0)), rectified=camera)
+
+    @classmethod
+    def from_matrices(cls, size: Size, model: str, k: Any, d: Any, r: Any, p: Any) -> "Calibration":
+        lens = Lens(camera_from(k, size), model, floats(d))
+        is_turned = np.abs(floats(p)[8:10]).max() > 1e-7
+        return cls(lens, None, camera_from(p, size), floats(r), p_is_turned=bool(is_turned))
 
     @classmethod
     def from_info(cls, info: Any) -> "Calibration":
-        k = np.reshape(info.k, (3, 3))
-        raw = Camera.from_info(info, projection=np.c_[k, np.zeros(3)].ravel())
-        return cls(Camera.from_info(info), raw, info.distortion_model, floats(info.d), floats(info.r))
+        """With the CameraInfo's region of interest and binning applied."""
+        whole = cls.from_matrices((info.width, info.height), info.distortion_model, info.k, info.d, info.r, info.p)
+        assert whole.rectified is not None
+        across, down, roi = info.binning_x or 1, info.binning_y or 1, info.roi
+        width, height = (roi.width or info.width) // across, (roi.height or info.height) // down
+        if not (width and height):
+            return whole
+        # How far the principal point is from the corner, in halves of the sensor.
+        reach = 2 * whole.rectified.cx / info.width, 2 * whole.rectified.cy / max(info.height, 1)
+        binned_already = across * down > 1 and np.allclose(np.multiply(reach, (across, down)), 1, atol=0.25)
 
+        def applied(camera: Camera) -> Camera:
+            if binned_already:
+                return camera.cropped(roi.x_offset / across, roi.y_offset / down, width, height)
+            return camera.cropped(roi.x_offset, roi.y_offset, width * across, height * down).resized(width, height)
 
-def floats(values: Any) -> tuple[float, ...]:
-    return tuple(np.asarray(values, np.float64).ravel().tolist())
-
-
-def intrinsics(camera: Camera) -> np.ndarray:
-    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        doubts = []
+        if binned_already:
+            doubts.append("CameraInfo's K and P are binned already, so its binning is not applied. Correct the driver.")
+        elif not 0.7 < reach[0] < 1.4 and abs(reach[1] - reach[0]) < 0.1 * reach[0]:
+            doubts.append(
+                f"The principal point is far from the middle of {info.width}x{info.height}. Unless the images are "
+                "cropped, K and P are of another resolution, and depth is wrong; calibrate at this one."
+            )
+        return replace(
+            whole,
+            lens=replace(whole.lens, camera=applied(whole.lens.camera)),
+            rectified=applied(whole.rectified),
+            window=(roi.x_offset / across, roi.y_offset / down),
+            doubts=tuple(doubts),
+        )

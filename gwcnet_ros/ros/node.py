@@ -17,6 +17,7 @@ from gwcnet_ros.ros.parameters import changed_settings, declare_settings
 from gwcnet_ros.ros.publishers import Publishers
 from gwcnet_ros.ros.session import Session
 from gwcnet_ros.stereo.matcher import StereoMatcher
+from gwcnet_ros.streams.inputs import with_rectify_implied
 
 REMATCH_SECONDS, REPORT_SECONDS = 0.2, 1.0
 
@@ -84,6 +85,7 @@ class StereoNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _configure(self) -> None:
+        self.settings = with_rectify_implied(self.settings)
         matcher = self._open_matcher()
         self._outputs = Publishers(self, self.settings)
         self._matcher = matcher

@@ -5,6 +5,7 @@ import time
 from rclpy.node import Node
 
 from gwcnet_ros.faults import Fault
+from gwcnet_ros.rig.correction import describe
 from gwcnet_ros.ros.publishers import Publishers
 from gwcnet_ros.ros.statistics import Statistics
 from gwcnet_ros.ros.subscriptions import Subscriptions
@@ -12,8 +13,9 @@ from gwcnet_ros.ros.worker import NewestWins
 from gwcnet_ros.settings import MatcherSettings, NodeSettings
 from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
+from gwcnet_ros.streams.inputs import ImagePair
 from gwcnet_ros.streams.outputs import COLOURED
-from gwcnet_ros.streams.stream import ImagePair, Outcome, StereoStream
+from gwcnet_ros.streams.stream import Outcome, StereoStream
 
 STOP_PATIENCE_SECONDS = 0.5
 SLOW_PAIR_SECONDS = 3.0
@@ -33,7 +35,7 @@ class Session:
         self._awaited_calibration = False
         self._looked_at = float("-inf")
         self._open = True
-        self._subscriptions = Subscriptions(node, settings, self._stream, self._offer)
+        self._subscriptions = Subscriptions(node, settings, self._stream.inputs, self._offer)
         self.worker: NewestWins[tuple[ImagePair, float]] = NewestWins(self._work)
 
     def apply(self, settings: NodeSettings) -> None:
@@ -53,7 +55,9 @@ class Session:
     def status(self) -> tuple[list[str], list[str], dict[str, str]]:
         """Errors, warnings and figures since the last call."""
         statistics, self._statistics = self._statistics, Statistics()
-        backend, alignment = self._pipeline.matcher.backend, self._pipeline.alignment
+        backend, tracker = self._pipeline.matcher.backend, self._pipeline.tracker
+        alignment = tracker and tracker.alignment
+        turn = tracker.correction.measured if tracker else None
         faults = (statistics.errors | {fault.kind: fault for fault in self._faults if fault.is_error}).values()
         warnings = [str(fault) for fault in self._faults if not fault.is_error]
         warnings += [*self._subscriptions.losses(), *self._publishers.warnings(), *backend.warnings, *self._delay()]
@@ -65,6 +69,7 @@ class Session:
             **statistics.figures(),
             "skipped pairs": str(self.worker.skipped),
             "vertical offset (px)": f"{alignment.offset:.2f}" if alignment else "",
+            "right camera's turn": "" if turn is None else describe(turn),
         }
         errors = self._subscriptions.silence() or list(map(str, faults))
         return errors, warnings, {name: value for name, value in figures.items() if value}
@@ -107,4 +112,4 @@ class Session:
         if published:
             self._statistics.latencies.append(time.monotonic() - arrived)
         if outcome.frame:
-            self._statistics.valid_share = outcome.frame.match.valid_share
+            self._statistics.valid_share = outcome.frame.valid_share

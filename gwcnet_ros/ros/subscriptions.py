@@ -11,7 +11,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from gwcnet_ros.ros.qos import MatchedSubscription
 from gwcnet_ros.settings import NodeSettings
-from gwcnet_ros.streams.stream import ImagePair, StereoStream
+from gwcnet_ros.streams.inputs import CameraInputs, ImagePair
 from gwcnet_ros.streams.synchroniser import SIDES, Side
 
 SILENCE_SECONDS = 2.0
@@ -24,9 +24,9 @@ LARGE_MESSAGES = (
 
 class Subscriptions:
     def __init__(
-        self, node: Node, settings: NodeSettings, stream: StereoStream, on_pair: Callable[[ImagePair], None]
+        self, node: Node, settings: NodeSettings, inputs: CameraInputs, on_pair: Callable[[ImagePair], None]
     ) -> None:
-        self._node, self._settings, self._stream, self._on_pair = node, settings, stream, on_pair
+        self._node, self._settings, self._inputs, self._on_pair = node, settings, inputs, on_pair
         self._window: Counter[str] = Counter()
         self._losing = False
         self._last_pair = time.monotonic()
@@ -45,15 +45,15 @@ class Subscriptions:
                 latched=True,
             )
             for side in SIDES
-            if not settings.left_calibration
+            if not settings.calibration_files
         ]
-        stream.calibrations.topics.update(zip(SIDES, (info.resolved_topic for info in self._infos), strict=False))
+        inputs.calibrations.topics.update(zip(SIDES, (info.resolved_topic for info in self._infos), strict=False))
         self._colour: MatchedSubscription | None = None
 
     def rematch(self, want_colour: bool) -> None:
         """Follows the publishers. Colour images cost the driver work, so they are read only when needed."""
         if want_colour and not self._colour:
-            self._colour = self._subscribe_image(self._settings.left_color_image, self._stream.add_colour)
+            self._colour = self._subscribe_image(self._settings.left_color_image, self._inputs.add_colour)
         elif self._colour and not want_colour:
             self._colour.destroy()
             self._colour = None
@@ -70,7 +70,7 @@ class Subscriptions:
         if self._last_pair > since:
             return []
         silent = [self._why_silent(side) for side, last in self._last_image.items() if last <= since]
-        return silent or [self._stream.synchroniser.why_unpaired()]
+        return silent or [self._inputs.synchroniser.why_unpaired()]
 
     def losses(self) -> list[str]:
         """A warning if many of the camera's frames never become a pair."""
@@ -96,12 +96,12 @@ class Subscriptions:
     def _on_info(self, side: Side, info: Any) -> None:
         # Small messages get through where images do not, so they show how many frames there were.
         self._window[f"{side} info"] += not self._images["left"].reliable
-        self._stream.calibrations.add(side, info)
+        self._inputs.calibrations.add(side, info)
 
     def _on_image(self, side: Side, image: Any) -> None:
         self._last_image[side] = time.monotonic()
         self._window[side] += 1
-        if pair := self._stream.add_image(side, image):
+        if pair := self._inputs.add_image(side, image):
             self._window["pairs"] += 1
             self._last_pair = self._last_image[side]
             self._on_pair(pair)

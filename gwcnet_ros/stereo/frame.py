@@ -10,7 +10,7 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.faults import Fault
 from gwcnet_ros.navigation.clouds import clearing_points, default_range, obstacle_points
 from gwcnet_ros.rig.alignment import Alignment
-from gwcnet_ros.rig.geometry import StereoRig
+from gwcnet_ros.rig.geometry import RectifiedRig
 from gwcnet_ros.settings import DepthSettings
 from gwcnet_ros.stereo.colours import colour_disparity
 from gwcnet_ros.stereo.images import checked_pair
@@ -31,23 +31,23 @@ class StereoFrame:
         views: Views,
         alignment: Alignment | None,
         faults: tuple[Fault, ...],
-        disparity_range: int,
+        search: range,
         settings: DepthSettings,
     ) -> None:
         self.match = match  # its disparity is x in the left view less x in the right
         self.alignment = alignment
         self.faults = faults
         self.image = self.colours = views.left
-        self._rig, self._range, self._settings = views.rig, disparity_range, settings
+        self._views, self._search, self._settings = views, search, settings
 
     def withholds(self, output: str) -> Fault | None:
         return next((fault for fault in self.faults if output in fault.withholds), None)
 
     @property
-    def rig(self) -> StereoRig:
-        if self._rig is None:
+    def rig(self) -> RectifiedRig:
+        if self._views.rig is None:
             raise InputError("Depth needs a calibration; pass a StereoRig.")
-        return self._rig
+        return self._views.rig
 
     def take_colours_from(self, image: np.ndarray) -> None:
         """Colours the cloud from another image of the left view."""
@@ -58,16 +58,20 @@ class StereoFrame:
         self.colours = checked_pair(image, image)[0]
 
     @property
+    def valid_share(self) -> float:
+        return self._views.valid_share(self.match)
+
+    @property
     def disparity_limits(self) -> tuple[float, float]:
-        lowest = self._settings.min_disparity - self.rig.cx_gap
-        return max(0.0, lowest), lowest + self._range
+        lowest = self._search.start - self.rig.cx_gap
+        return max(0.0, lowest), lowest + len(self._search)
 
     @cached_property
     def disparity(self) -> np.ndarray:
         """Focal length x baseline / depth, in pixels; INVALID_DISPARITY where unknown."""
         self._require("disparity")
         disparity, valid, gap = self.match.disparity, self.match.valid, self.rig.cx_gap
-        if gap or self._settings.min_disparity < 0:
+        if gap or self._search.start < 0:
             disparity = disparity - np.float32(gap)
             valid = valid & (disparity >= -INFINITY_TOLERANCE)
             np.maximum(disparity, 0, out=disparity)
@@ -89,7 +93,7 @@ class StereoFrame:
     def cloud(self) -> np.ndarray:
         """float32 HxWx3 of x, y, z; NaN without a finite depth. `use_color` adds a value with the bits 0x00RRGGBB."""
         z = np.where(np.isinf(self.depth), np.float32("nan"), self.depth)
-        planes = [z * self.rig.rays[0], z * self.rig.rays[1], z]
+        planes = [z * ray for ray in self.rig.rays]
         if self._settings.use_color:
             packed = cv2.cvtColor(self.colours, cv2.COLOR_GRAY2BGRA if self.colours.ndim == 2 else cv2.COLOR_RGB2BGRA)
             planes.append((packed.view(np.uint32)[..., 0] & np.uint32(0xFFFFFF)).view(np.float32))
@@ -98,7 +102,7 @@ class StereoFrame:
     @cached_property
     def disparity_color(self) -> np.ndarray:
         """An RGB picture of the disparity. It needs no calibration."""
-        return colour_disparity(self.match.disparity - self._settings.min_disparity, self.match.valid, self._range)
+        return colour_disparity(self.match.disparity - self._search.start, self.match.valid, len(self._search))
 
     @cached_property
     def obstacles(self) -> np.ndarray:

@@ -23,15 +23,16 @@ def check_frame_size(height: int, width: int) -> None:
         check_size(height, width)
 
 
-def checked_pair(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def checked_pair(left: np.ndarray, right: np.ndarray, same_size: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Both views as uint8, HxW or HxWx3."""
     left, right = _checked("left", left), _checked("right", right)
-    if left.shape[:2] != right.shape[:2]:
+    if same_size and left.shape[:2] != right.shape[:2]:
         raise InputError(
             f"The left image is {left.shape[1]}x{left.shape[0]} but the right is {right.shape[1]}x{right.shape[0]}; "
             "set both cameras to one resolution."
         )
     check_size(*left.shape[:2])
+    check_size(*right.shape[:2])
     deep = [image for image in (left, right) if image.dtype == np.uint16]
     if not deep:
         return left, right

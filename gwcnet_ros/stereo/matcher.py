@@ -29,10 +29,6 @@ class StereoResult:
     valid: np.ndarray  # bool: what the node publishes
     failed_pixels: int = 0  # where the back end gave NaN or infinity; these are 0 and invalid
 
-    @property
-    def valid_share(self) -> float:
-        return np.count_nonzero(self.valid) / self.valid.size
-
 
 class StereoMatcher:
     """Matches rectified pairs. `options` are the other `MatcherSettings`. Threads that share one take turns."""

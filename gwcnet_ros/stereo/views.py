@@ -1,29 +1,39 @@
-"""A pair as the matcher should see it: rectified, scaled and shifted, with the geometry following."""
+"""A pair as the matcher should see it: rectified, scaled and turned, with the geometry following."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.rig.geometry import StereoRig
-from gwcnet_ros.rig.rectification import Rectifier
-from gwcnet_ros.stereo.images import MIN_SIDE, with_channels
+from gwcnet_ros.rig.geometry import Direction, RectifiedRig
+from gwcnet_ros.stereo.images import MAX_LONG_SIDE, MIN_SIDE, with_channels
+from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
 
 
 @dataclass(frozen=True)
 class Views:
     left: np.ndarray
     right: np.ndarray
-    rig: StereoRig | None
-    # Which pixels of each view the camera really saw; None for all.
+    rig: RectifiedRig | None
+    # Which pixels of each view show the scene; None for all.
     left_real: np.ndarray | None = None
     right_real: np.ndarray | None = None
 
-    def rectified(self, left: Rectifier, right: Rectifier) -> "Views":
-        masks = (None if rectifier.real.all() else rectifier.real for rectifier in (left, right))
-        return Views(left(self.left), right(self.right), self.rig, *masks)
+    @property
+    def direction(self) -> Direction:
+        return self.rig.direction if self.rig else Direction.RIGHT
+
+    @cached_property
+    def turned(self) -> tuple[np.ndarray, np.ndarray]:
+        """With the second camera to the right."""
+        return self.direction.turn(self.left), self.direction.turn(self.right)
+
+    @cached_property
+    def grey(self) -> tuple[np.ndarray, np.ndarray]:
+        """Turned too."""
+        return with_channels(self.turned[0], 1), with_channels(self.turned[1], 1)
 
     def scaled(self, scale: float) -> "Views":
         if scale == 1:
@@ -36,29 +46,61 @@ class Views:
         rig = self.rig and self.rig.resized(width, height)
         return Views(resize(self.left, width, height), resize(self.right, width, height), rig, left_real, right_real)
 
-    @cached_property
-    def grey(self) -> tuple[np.ndarray, np.ndarray]:
-        return with_channels(self.left, 1), with_channels(self.right, 1)
+    def matched_size(self, start: int) -> tuple[int, int]:
+        """Height and width. A search from below zero widens the pair, so that no column is lost."""
+        height, width = self.turned[0].shape[:2]
+        return height, min(width + max(-start, 0), max(width, MAX_LONG_SIDE))
 
-    def searching_from(self, start: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pair with its right view moved, so that this disparity reads as zero."""
-        width = self.right.shape[1]
-        return self.left, self.right.take(
-            (np.arange(width) - start).clip(0, width - 1), axis=1
-        ) if start else self.right
+    def match(self, matcher: StereoMatcher, start: int) -> StereoResult:
+        """Of the turned pair, searched from the disparity `start`."""
+        left, right = self.grey if matcher.backend.input_format.channels == 1 else self.turned
+        if not start:
+            return self._where_seen(matcher(left, right), start)
+        margin = self.matched_size(start)[1] - left.shape[1]
+        found = matcher(
+            *(
+                _shifted(view, shift, left.shape[1] + margin)
+                for view, shift in ((left, margin), (right, margin + start))
+            )
+        )
+        disparity = found.disparity[:, margin:] + np.float32(start)
+        result = replace(
+            found,
+            disparity=disparity,
+            confidence=found.confidence[:, margin:].copy(),
+            valid=found.valid[:, margin:].copy(),
+        )
+        return self._where_seen(result, start)
 
-    def really_seen(self, disparity: np.ndarray, valid: np.ndarray, start: int) -> np.ndarray:
-        """`valid`, less the pixels that lie on a border in either view."""
-        if start:
-            columns = np.arange(disparity.shape[1], dtype=np.float32) - disparity
-            valid = valid & (columns >= -0.5) & (columns <= disparity.shape[1] - 0.5)
+    def upright(self, result: StereoResult) -> StereoResult:
+        back = self.direction.turn_back
+        valid = back(result.valid.view(np.uint8)).view(bool)
+        return replace(result, disparity=back(result.disparity), confidence=back(result.confidence), valid=valid)
+
+    def valid_share(self, result: StereoResult) -> float:
+        """Of the pixels that show the scene."""
+        shown = result.valid.size if self.left_real is None else np.count_nonzero(self.left_real)
+        return np.count_nonzero(result.valid) / max(shown, 1)
+
+    def _where_seen(self, result: StereoResult, start: int) -> StereoResult:
+        """Pixels that lie on a border in either view are invalid."""
+        valid, width = result.valid, result.valid.shape[1]
         if self.left_real is not None:
-            valid = valid & self.left_real
+            valid &= self.direction.turn(self.left_real.view(np.uint8)).view(bool)
         if self.right_real is not None:
-            rows, columns = (np.arange(length, dtype=np.float32) for length in disparity.shape)
-            maps = (columns - disparity, np.broadcast_to(rows[:, None], disparity.shape))
-            valid = valid & cv2.remap(self.right_real.view(np.uint8), *maps, cv2.INTER_NEAREST).view(bool)
-        return valid
+            rows, columns = (np.arange(length, dtype=np.float32) for length in valid.shape)
+            maps = columns - result.disparity, np.broadcast_to(rows[:, None], valid.shape)
+            valid &= cv2.remap(self.direction.turn(self.right_real.view(np.uint8)), *maps, cv2.INTER_NEAREST).view(bool)
+        elif start:
+            columns = np.arange(width, dtype=np.float32) - result.disparity
+            valid &= (columns >= -0.5) & (columns <= width - 0.5)
+        return result
+
+
+def _shifted(view: np.ndarray, shift: int, width: int) -> np.ndarray:
+    """Moved to the right, with its edge columns repeated."""
+    cut = min(max(-shift, 0), view.shape[1] - 1)
+    return cv2.copyMakeBorder(view[:, cut:], 0, 0, max(shift, 0), width, cv2.BORDER_REPLICATE)[:, :width]
 
 
 def scaled_size(width: int, height: int, scale: float) -> tuple[int, int]:

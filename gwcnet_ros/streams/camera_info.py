@@ -4,6 +4,7 @@ from typing import Any
 
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.rig.calibration import Calibration
+from gwcnet_ros.rig.formats import CalibrationFile
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, SIDES, Side, stamp_of
 
 # A latched camera that has not changed says nothing, so waiting for it has to end: after this long, or this many pairs.
@@ -12,8 +13,8 @@ CHANGING = Fault(FaultKind.NO_CALIBRATION, "The calibration is changing, until b
 
 
 class CalibrationTracker:
-    def __init__(self, fixed: tuple[Calibration, Calibration] | None = None) -> None:
-        self._current: dict[Side, Calibration] = dict(zip(SIDES, fixed, strict=True)) if fixed else {}
+    def __init__(self) -> None:
+        self._current: dict[Side, Calibration] = {}
         self.topics = {side: f"{side}/camera_info" for side in SIDES}  # for messages
         self._awaited: Side | None = None  # it has not spoken since the other camera changed
         self._changed_at = 0
@@ -32,11 +33,11 @@ class CalibrationTracker:
             self._awaited = "right" if side == "left" else "left"
             self._changed_at, self._held = stamp_of(info), []
 
-    def for_pair(self, stamp: int) -> tuple[Calibration, Calibration] | Fault:
+    def for_pair(self, stamp: int) -> CalibrationFile | Fault:
         """Both calibrations, or why there are none."""
         for side in SIDES:
             if side not in self._current:
-                remedy = f"Set `{side}_camera_info`, or give `{side}_calibration`."
+                remedy = f"Set `{side}_camera_info`, or give `calibration`."
                 return Fault(FaultKind.NO_CALIBRATION, f"No CameraInfo on {self.topics[side]}. {remedy}")
         if self._held is not None:
             self._held.append(stamp)
@@ -44,4 +45,4 @@ class CalibrationTracker:
             if patient and (self._awaited or stamp < self._changed_at):
                 return CHANGING
             self._awaited = self._held = None
-        return self._current["left"], self._current["right"]
+        return CalibrationFile.of(self._current["left"], self._current["right"])

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from gwcnet_ros.rig.calibration import Camera
+from gwcnet_ros.rig.calibration import IDENTITY, Numbers
+from gwcnet_ros.rig.lens import Camera
 from gwcnet_ros.stereo.frame import StereoFrame
 
 FLOAT32_FIELD = 7  # sensor_msgs/PointField.FLOAT32
@@ -42,10 +43,8 @@ def jpeg(head: Message, rgb: np.ndarray) -> Message:
     )
 
 
-def camera_info(head: Message, camera: Camera) -> Message:
-    projection = np.array(
-        [[camera.fx, 0, camera.cx, camera.tx], [0, camera.fy, camera.cy, 0], [0, 0, 1, 0]], np.float64
-    )
+def camera_info(head: Message, camera: Camera, rotation: Numbers = IDENTITY) -> Message:
+    projection = camera.matrix
     fields = {
         "header": head,
         "height": camera.height,
@@ -53,7 +52,7 @@ def camera_info(head: Message, camera: Camera) -> Message:
         "distortion_model": "plumb_bob",
         "d": [0.0] * 5,
         "k": projection[:, :3].flatten(),
-        "r": np.eye(3).flatten(),
+        "r": np.array(rotation),
         "p": projection.flatten(),
         "binning_x": 0,
         "binning_y": 0,
@@ -67,7 +66,7 @@ def disparity_image(head: Message, frame: StereoFrame) -> Message:
     fields = {
         "header": head,
         "image": image(head, frame.disparity),
-        "f": float(frame.rig.left.fx),
+        "f": float(frame.rig.matched.fx),
         "t": float(frame.rig.baseline),
         "valid_window": _region(*frame.disparity.shape),
         "min_disparity": float(lowest),

@@ -52,7 +52,9 @@ OUTPUTS = {
     "disparity": Output("stereo_msgs/msg/DisparityImage", "disparity", messages.disparity_image),
     "depth/image_rect": Output(_IMAGE, "depth", lambda head, frame: messages.image(head, frame.depth)),
     "depth/camera_info": Output(
-        "sensor_msgs/msg/CameraInfo", "depth", lambda head, frame: messages.camera_info(head, frame.rig.left)
+        "sensor_msgs/msg/CameraInfo",
+        "depth",
+        lambda head, frame: messages.camera_info(head, frame.rig.left, frame.rig.rotation),
     ),
     "points2": Output(_CLOUD, "cloud", lambda head, frame: messages.point_cloud(head, frame.cloud)),
     "confidence": Output(_IMAGE, "match", lambda head, frame: messages.image(head, frame.match.confidence)),

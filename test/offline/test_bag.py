@@ -80,6 +80,8 @@ def test_the_outputs_are_the_nodes(add, tmp_path, robot):
     robot.play(pair)
     listener = robot.listen(topics)
     robot.until(lambda: listener.has_everything)
+    listener.forget()  # the first confidence may be of a pair that overtook its CameraInfo
+    robot.until(lambda: listener.has_everything)
     recorded = {topic: content for topic, _, _, content in read_records(tmp_path / "out")}
     for topic, live in listener.latest.items():
         ours = deserialize_message(recorded[f"/stereo/{topic}"], message_class(OUTPUTS[topic].type))

@@ -68,7 +68,9 @@ def test_calibration_files_scale_and_a_later_start_keep_depth_true(infer, tmp_pa
         values = {key: np.array(info[key]).tolist() for key in ("width", "height", "k", "d", "r", "p")}
         (tmp_path / name).write_text(yaml.safe_dump(values))
     flags = ["--left-calibration", "l.yaml", "--right-calibration", "r.yaml", "--rectify", "--scale", "0.5"]
-    assert infer("l.png", "r.png", *flags, "--right-calibration", "l.yaml")[1].startswith("error: CameraInfo gives a")
+    assert infer("l.png", "r.png", *flags, "--right-calibration", "l.yaml")[1].startswith(
+        "error: The calibration gives a"
+    )
     assert infer("l.png", "r.png", *flags, "--min-disparity", "8", "--write", "pfm", "depth")[0] == 0
     assert np.nanmedian(read_disparity(tmp_path / "out/l.pfm")) == pytest.approx(12.5, abs=0.15)
     depth = np.load("out/l_depth.npy")

@@ -99,16 +99,16 @@ def test_a_missing_calibration_and_dropped_frames_are_named(robot):
     robot.until_status("large_messages")
 
 
-def test_a_knocked_rig_withholds_depth_until_it_is_right_again(robot):
+def test_a_rig_knocked_too_far_withholds_depth_until_it_is_right_again(robot):
     robot.start_stereo(known_matcher())
     pair, listener = calibrated_plane(), robot.listen([DEPTH, "disparity_color"])
     player = robot.play(pair)
     depth_arrives(robot, listener)
     good, player.images[1] = (
         player.images[1],
-        to_ros(messages.image(messages.header(0, "a"), np.roll(pair.right, 4, 0))),
+        to_ros(messages.image(messages.header(0, "a"), np.roll(pair.right, 22, 0))),
     )
-    assert robot.until_status("4.0 px below").level == DiagnosticStatus.ERROR
+    assert robot.until_status("22.0 px below").level == DiagnosticStatus.ERROR
     listener.forget()
     robot.until(lambda: len(listener.arrivals["disparity_color"]) > 3)
     assert DEPTH not in listener.latest

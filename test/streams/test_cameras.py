@@ -14,7 +14,6 @@ from streaming import floats, median_depth, run
 
 from gwcnet_ros import Camera, Fault, StereoPipeline
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.rig.calibration import intrinsics
 from gwcnet_ros.settings import StreamSettings
 from gwcnet_ros.streams.camera_info import CalibrationTracker
 from gwcnet_ros.streams.decoding import decode_image
@@ -160,7 +159,7 @@ def test_the_halves_alone_need_no_matching():
 
 
 def through_a_lens(view, model, distortion, rotation):
-    pixels, k = np.indices((640, 480), np.float32).T.reshape(-1, 1, 2), intrinsics(LEFT)
+    pixels, k = np.indices((640, 480), np.float32).T.reshape(-1, 1, 2), LEFT.matrix[:, :3]
     undistort = cv2.fisheye.undistortPoints if model == "equidistant" else cv2.undistortPoints
     source = undistort(np.ascontiguousarray(pixels), k, np.array(distortion), R=rotation, P=k).reshape(480, 640, 2)
     return cv2.remap(view, source, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
@@ -239,7 +238,7 @@ def test_previews_fit_in_10_megabits_at_their_highest_rate(size):
 
 def tracked(tracker, seconds):
     found = tracker.for_pair(round(seconds * 1e9))
-    return None if isinstance(found, Fault) else tuple(calibration.rectified.cx for calibration in found)
+    return None if isinstance(found, Fault) else tuple(calibration.rectified.cx for calibration in found.modes[0])
 
 
 @pytest.mark.parametrize("stamped", [True, False])
@@ -267,8 +266,8 @@ def test_a_new_calibration_is_never_combined_with_the_old(stamped):
 def test_images_that_outran_their_changed_calibration_give_no_depth():
     stream = StereoStream(StereoPipeline(known_matcher()), StreamSettings())
     for side, camera, view in zip(("left", "right"), (LEFT, RIGHT), plane(), strict=True):
-        stream.calibrations.add(side, info_message(camera))
-        pair = stream.add_image(side, image_message(view))
+        stream.inputs.calibrations.add(side, info_message(camera))
+        pair = stream.inputs.add_image(side, image_message(view))
     assert dict(stream.process(pair, METRIC).messages).keys() == METRIC
-    stream.calibrations.add("right", info_message(replace(RIGHT, tx=-100)))
+    stream.inputs.calibrations.add("right", info_message(replace(RIGHT, tx=-100)))
     assert not dict(stream.process(pair, METRIC).messages)

@@ -51,7 +51,7 @@ class DepthAdder:
     def run(self, advance: Callable[[], object]) -> Summary:
         summary, copied = Summary(), 0
         types = {name: OUTPUTS[topic].type for topic, name in self._names.items()}
-        feed = Feed(self._bag, self._stream, self._camera, lambda fault: summary.note("reading", fault))
+        feed = Feed(self._bag, self._stream.inputs, self._camera, lambda fault: summary.note("reading", fault))
         stretches = ahead(self._stretches(feed), self._stream.pipeline.matcher.backend.interrupt)
         with copy_bag(self._bag, self._out, types) as copy, closing(stretches):
             for records, matched in stretches:
@@ -93,17 +93,17 @@ class DepthAdder:
                 raise SettingError(f"There is no output {topic}; choose among {', '.join(offered)}.")
             if name in self._bag.types:
                 raise SettingError(f"The bag has {name} already. Give another --namespace, or other --topics.")
-        calibrated = camera.left_calibration or (camera.left_camera_info and camera.right_camera_info)
+        calibrated = camera.calibration_files or (camera.left_camera_info and camera.right_camera_info)
         if not calibrated and any(offered[topic].reads in METRIC for topic in self._names):
             raise InputError(
                 "Found no CameraInfo for both cameras. Give --left-camera-info and --right-camera-info, or "
-                "--left-calibration and --right-calibration; `--topics disparity_color` needs neither."
+                "--calibration; `--topics disparity_color` needs neither."
             )
 
     def _check_result(self, summary: Summary, copied: int) -> None:
         if not summary.pairs:
             raise InputError(
-                f"No images were paired, so nothing was written. {self._stream.synchroniser.why_unpaired()}"
+                f"No images were paired, so nothing was written. {self._stream.inputs.synchroniser.why_unpaired()}"
             )
         if copied < self._bag.reader.message_count:
             raise InputError(

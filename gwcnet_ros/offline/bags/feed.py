@@ -1,4 +1,4 @@
-"""Feeds a bag's camera messages to a stream, as the node's subscriptions would."""
+"""Feeds a bag's camera messages to the inputs, as the node's subscriptions would."""
 
 from array import array
 from collections.abc import Callable, Collection, Iterator
@@ -12,8 +12,9 @@ import numpy as np
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.bags.storage import Bag, Record
+from gwcnet_ros.offline.image_pairs import NamedPair, PairSource, named_pair
 from gwcnet_ros.settings import TopicSettings
-from gwcnet_ros.streams.stream import ImagePair, StereoStream
+from gwcnet_ros.streams.inputs import CameraInputs, ImagePair
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, SIDES, Side, stamp_of
 
 OPENING_IMAGES = 10
@@ -48,20 +49,20 @@ def with_known_period(bag: Bag, settings: TopicSettings) -> TopicSettings:
 
 class Feed:
     def __init__(
-        self, bag: Bag, stream: StereoStream, settings: TopicSettings, on_damage: Callable[[Fault], None]
+        self, bag: Bag, inputs: CameraInputs, settings: TopicSettings, on_damage: Callable[[Fault], None]
     ) -> None:
-        self._bag, self._stream, self._on_damage = bag, stream, on_damage
+        self._bag, self._inputs, self._on_damage = bag, inputs, on_damage
         self._images, self._colour = image_topics(settings), settings.left_color_image
         self._infos = {topic: side for side in SIDES if (topic := getattr(settings, f"{side}_camera_info"))}
         self.topics = {*self._images, *self._infos, *filter(None, [self._colour])}
         self.stamps = {side: array("q") for side in self._images.values()}  # of every image so far
         self._held: Recorded | None = None
         opening = [stamp_of(image) for image in _opening(bag, settings.image_topic("left"), 2)]
-        stream.synchroniser.starts_at_zero = opening != [0, 0]
+        inputs.synchroniser.starts_at_zero = opening != [0, 0]
         # A recording often starts with images, and the first pair should not be lost to that.
         for topic, side in self._infos.items():
             for info in _opening(bag, topic, 1):
-                stream.calibrations.add(side, info)
+                inputs.calibrations.add(side, info)
 
     def events(self, topics: Collection[str]) -> Iterator[Record | Recorded]:
         """Every record of the topics; and each pair, once its own colour image and CameraInfo have had their turn."""
@@ -78,14 +79,14 @@ class Feed:
 
     def _take(self, topic: str, message: Any, time: int) -> Iterator[Recorded]:
         if topic == self._colour:
-            self._stream.add_colour(message)
+            self._inputs.add_colour(message)
         if topic in self._infos:
             if self._held and stamp_of(message) > max(self._held.stamps):
                 yield from self._release()
-            self._stream.calibrations.add(self._infos[topic], message)
+            self._inputs.calibrations.add(self._infos[topic], message)
         if topic in self._images:
             self.stamps[self._images[topic]].append(stamp_of(message))
-            if pair := self._stream.add_image(self._images[topic], message):
+            if pair := self._inputs.add_image(self._images[topic], message):
                 yield from self._release()
                 self._held = Recorded(pair, time)
 
@@ -93,6 +94,22 @@ class Feed:
         held, self._held = self._held, None
         if held:
             yield held
+
+
+def pairs_in(bag: Bag, settings: TopicSettings) -> PairSource:
+    """The bag's images alone."""
+
+    def read() -> Iterator[NamedPair]:
+        inputs = CameraInputs(with_known_period(bag, settings))
+        feed, found = Feed(bag, inputs, settings, lambda fault: None), False
+        for event in feed.events(image_topics(settings)):
+            if isinstance(event, Recorded):
+                found = True
+                yield named_pair(event.name, event.pair.decode)
+        if not found:
+            raise InputError(f"No images were paired. {inputs.synchroniser.why_unpaired()}")
+
+    return PairSource(read, bag.count(settings.image_topic("left")))
 
 
 def _opening(bag: Bag, topic: str, count: int) -> list[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.settings import TopicSettings
+from gwcnet_ros.streams.inputs import with_rectify_implied
 from gwcnet_ros.streams.synchroniser import SIDES
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -28,7 +29,7 @@ def find_topics(
     images = sorted(topic for topic, kind in types.items() if kind in IMAGES)
     infos = sorted(topic for topic, kind in types.items() if kind == INFO)
     views = [topic for topic in images if not _NO_CAMERA.search(topic)]
-    asked = TopicSettings.from_values(given)
+    asked = with_rectify_implied(TopicSettings.from_values(given))
     endings = ("/compressed", "") if compressed else ("", "/compressed")
 
     def resolved(name: str, among: list[str], prefixes: tuple[str, ...] = (f"{namespace}/",)) -> str:
@@ -61,13 +62,13 @@ def find_topics(
     found["left_color_image"] = named("left_color_image", images) or ("" if colour == left else colour)
     for side, image, other in (("left", left, right), ("right", right, left)):
         setting = f"{side}_camera_info"
-        if asked.left_calibration:
+        if asked.calibration_files:
             found[setting] = ""
         else:
             found[setting] = (
                 named(setting, infos) or _info_of(image, other, infos) or resolved(getattr(asked, setting), infos)
             )
-    return TopicSettings.from_values({**given, **found})
+    return with_rectify_implied(TopicSettings.from_values({**given, **found}))
 
 
 def _choose_pair(views: list[str], left: str, right: str, rectify: bool) -> tuple[str, str]:

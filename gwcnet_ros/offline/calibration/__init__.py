@@ -1,0 +1,1 @@
+"""Calibrates a rig from pictures of a board."""
