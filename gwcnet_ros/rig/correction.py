@@ -77,7 +77,7 @@ class Correction:
         angles, leverage, residual = (np.array(each) for each in zip(*self._estimates, strict=True))
         middle, leverage = _median(angles), _median(leverage)
         # Yaw hardly moves rows, so a lens's own errors can mimic it. It must move them more than those do.
-        least = np.maximum(SOUND_ANGLES, np.maximum(LEAST_ROWS, (0, _median(residual), 0)) / leverage)
+        least = np.maximum(SOUND_ANGLES, np.maximum(LEAST_ROWS, np.r_[0, _median(residual), 0]) / leverage)
         if (np.abs(angles - middle) < np.maximum(0.7 * least, 0.15 * np.abs(middle))).all(axis=1).sum() < NEEDED:
             return
         self.measured = middle = middle - (0, self._sound_yaw or 0, 0)

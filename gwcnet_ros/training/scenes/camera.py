@@ -46,7 +46,7 @@ def simulate(rng: Generator, radiances: list[np.ndarray]) -> list[np.ndarray]:
 def motion_streak(rng: Generator) -> np.ndarray:
     """A kernel of motion blur, mostly from turning on the spot."""
     angle = rng.normal(0, 0.1) if rng.random() < 0.65 else rng.uniform(0, np.pi)
-    reach = np.array([np.cos(angle), np.sin(angle)]) * rng.uniform(2, 16)
+    reach = np.array([np.cos(angle), np.sin(angle)]) * rng.uniform(3, 16)
     streak = np.zeros((35, 35), np.uint8)
     start, end = (np.round(16 * (17 + sign * reach)).astype(int).tolist() for sign in (-1, 1))
     cv2.line(streak, start, end, 255, 1, cv2.LINE_AA, shift=4)

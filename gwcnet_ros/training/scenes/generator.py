@@ -12,7 +12,7 @@ from gwcnet_ros.training.scenes.render import Light, View, cast, render
 from gwcnet_ros.training.scenes.textures import TextureBank, log_uniform
 
 LAYOUT_SHARES = {Layout.room: 0.55, Layout.street: 0.25, Layout.wall: 0.2}
-GROUND_SHARE, SIMULATED_SHARE, SHAKEN_SHARE = 0.5, 0.4, 0.08  # the second is a share of the first
+GROUND_SHARE, SIMULATED_SHARE, SHAKEN_SHARE = 0.5, 0.4, 0.13  # the second is a share of the first
 MIN_GROUND_RANGE = 64
 NARROW_GAP = np.ones((1, 11), np.uint8)
 FAINTEST_TEXTURE = 0.004  # a step in radiance, as a share of the image's mean

@@ -42,12 +42,12 @@ class GroundLayout(Layout):
         self._depth = max(log_uniform(rng, 2, 11), 2.5 * self._nearest)
         self._enclose()
         low = {self._plank: 10, self._paint: 6, self._rail: 2.5, self._span: 2, self._pallet: 0.6, self._steps: 0.7}
-        low |= {self._cable: 0.8, self._post: 1.2}
+        low |= {self._cable: 0.8, self._post: 1.2, self._bar: 5}
         bulky = {self._furniture: 4, self._rack: 1.3, self._fence: 1.6, self._ribbed_panel: 1.4, self._cabinet: 2}
         bulky |= {self._partition: 1}
         if self._bold:
             low |= {self._span: 16, self._rail: 8}
-            bulky = {self._fence: 3, self._ribbed_panel: 1, self._partition: 1, self._furniture: 1}
+            bulky = {self._fence: 5, self._ribbed_panel: 1, self._partition: 1, self._furniture: 1}
         for makers, count, nearest in ((low, 3.2, 0.0), (bulky, 1.0 if self._bold else 1.7, 0.9)):
             shares = np.array(list(makers.values()))
             for kind in rng.choice(len(makers), rng.poisson(count), p=shares / shares.sum()):
@@ -154,6 +154,13 @@ class GroundLayout(Layout):
             half = (post, (up + thick) / 2 * rng.choice([1, 1.4]), post)
             self._bars(spot, turn, 2.01 * long, 2 * long, half, finish if rng.random() < 0.6 else self._finish(0.5))
 
+    def _bar(self, spot: np.ndarray) -> None:
+        """A fork, an arm or a shelf that juts out, only a few rows tall. Nothing but its ends tells how near it is."""
+        rng = self.rng
+        half = np.array([log_uniform(rng, 0.1, 0.5), log_uniform(rng, 0.005, 0.025), 0.01]) * spot[2]
+        with self.watching():
+            self._box(spot + _up(self._camera_height * rng.uniform(0.35, 1.3)), half, self._turn(), self._low_finish())
+
     def _span(self, spot: np.ndarray) -> None:
         """A rail, a kerb, a table's edge or a painted stripe, right across the view."""
         rng, finish = self.rng, self._finish(0.8)
@@ -204,7 +211,7 @@ class GroundLayout(Layout):
 
     def _fence(self, spot: np.ndarray) -> None:
         rng, turn, finish = self.rng, self._turn(), self._finish(0.8)
-        pitch, wide, tall = log_uniform(rng, 0.02, 0.13), log_uniform(rng, 0.6, 4), log_uniform(rng, 0.25, 1.6)
+        pitch, wide, tall = log_uniform(rng, 0.018, 0.11), log_uniform(rng, 0.6, 4), log_uniform(rng, 0.25, 1.6)
         with self.watching():
             half = (pitch * rng.uniform(0.1, 0.35), tall / 2, log_uniform(rng, 0.001, 0.01))
             self._bars(spot, turn, wide, pitch, half, finish)
