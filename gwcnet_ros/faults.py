@@ -19,6 +19,8 @@ class FaultKind(Enum):
     CORRECTED = auto()
     FAILED_PIXELS = auto()
     BLIND = auto()
+    TOO_NEAR = auto()
+    LITTLE_CLEARED = auto()
     NO_COLOUR = auto()
 
 

@@ -117,7 +117,7 @@ class MatcherSettings(CheckpointSettings):
     min_confidence: float = setting(0.7, "Pixels with less confidence are invalid.", low=0.0, high=1.0, live=True)
     image_checks: bool = setting(
         True,
-        "Lower the confidence of blank, black and dim parts, of glare, and of stripes that span the view.",
+        "Lower the confidence of blank parts, plain rails, fences, false matches between bars, and blurred views.",
         live=True,
     )
     max_disparity_step: float = setting(
@@ -143,11 +143,18 @@ class DepthSettings(Settings):
         high=1024,
     )
     self_correction: bool = setting(True, "Measure how far the right camera has turned, and correct up to 2 degrees.")
+    mask: str = setting(
+        "", "A picture of the left input image, black where the robot's own body is, and white elsewhere."
+    )
     nav_range: float = setting(
         0.0, "Reach of nav/* in metres; 0 ends it where a quarter pixel of error is 10 cm.", low=0.0, live=True
     )
     nav_min_valid: float = setting(
-        0.2, "With a smaller share of valid pixels, nav/* goes silent.", low=0.0, high=1.0, live=True
+        0.2,
+        "With a smaller share of valid pixels, and no floor in view, nav/* goes silent.",
+        low=0.0,
+        high=1.0,
+        live=True,
     )
     min_depth: float = setting(0.0, "Nearer depths, in metres, become -Inf and leave the cloud.", low=0.0, live=True)
     max_depth: float = setting(

@@ -20,7 +20,10 @@ from gwcnet_ros.ros.launch.scope import forget_inherited
 
 PACKAGE = "gwcnet_ros"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
-RVIZ_TOPICS = ("points2", "disparity_color", "confidence", "nav/obstacles")
+RVIZ_TOPICS = ("points2", "disparity_color", "confidence", "nav/obstacles", "nav/clearing")
+# The package, the executable, the node's name and its parameter file.
+SCAN = "pointcloud_to_laserscan", "pointcloud_to_laserscan_node", "stereo_scan", "laser_scan.yaml"
+MANAGER = "nav2_lifecycle_manager", "lifecycle_manager", "lifecycle_manager_stereo", "lifecycle_manager.yaml"
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -46,7 +49,25 @@ def _nodes(context: LaunchContext) -> list[Action]:
     nodes = [Node(executable="stereo_node", name=plan.options["node_name"], parameters=[*plan.files, typed], **shared)]
     if plan.options["demo"]:
         nodes.append(Node(executable="sample_player", remappings=player_remappings(plan), **shared))
+    if plan.options["scan"]:
+        scan = {"target_frame": plan.options["scan_frame"]}
+        nodes.append(_helper(plan, SCAN, scan, remappings=[("cloud_in", "nav/obstacles")]))
+    if plan.options["lifecycle_manager"]:
+        nodes.append(_helper(plan, MANAGER, {"node_names": [plan.options["node_name"]]}))
     return nodes + _rviz(plan) if plan.options["rviz"] else nodes
+
+
+def _helper(plan: LaunchPlan, program: tuple[str, str, str, str], parameters: dict, **options: object) -> Action:
+    package, executable, name, file = program
+    clock = {"use_sim_time": plan.parameters.get("use_sim_time", False)}
+    return Node(
+        package=package,
+        executable=executable,
+        name=name,
+        namespace=plan.options["namespace"],
+        parameters=[CONFIG / "nav2" / file, parameters | clock],
+        **options,
+    )
 
 
 def _rviz(plan: LaunchPlan) -> list[Action]:

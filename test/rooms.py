@@ -6,6 +6,7 @@ Lengths are in metres. The world is ROS's: x ahead, y left, z up, with the floor
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from gwcnet_ros import Camera, StereoRig
 
 TEXEL, SAMPLES, NEAR = 0.005, 2, 0.01
 OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # its columns are the camera's axes
+_FRAMES = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,21 @@ class Mount:
         )
         return yaw @ pitch @ roll @ OPTICAL
 
+    @property
+    def floor_from(self):
+        """How far ahead the floor comes into view, and into the default range."""
+        down = min(np.radians(self.pitch) + np.arctan(self.camera.cy / self.camera.fy), np.pi / 2)
+        return max(self.height / np.tan(down), 0.25)
+
+    def __str__(self):
+        return f"{self.height} m, {self.pitch} degrees"
+
+    def frame(self, pipeline, faces):
+        """With other noise than the pipeline's frame before."""
+        _FRAMES[pipeline] = seed = _FRAMES.get(pipeline, 0) + 1
+        view = self.look(faces, seed=seed)
+        return pipeline(view.left, view.right, self.rig)
+
     def moved(self, **changes):
         return replace(self, **changes)
 
@@ -149,6 +166,9 @@ class Mount:
                 np.copyto(target[window], value, where=hit)
         depth = 1 / np.maximum(nearness[::SAMPLES, ::SAMPLES], 1e-6)
         return cv2.resize(image, (c.width, c.height), interpolation=cv2.INTER_AREA), depth, owner[::SAMPLES, ::SAMPLES]
+
+
+MOUNTS = [Mount(0.15), Mount(0.15, 15), Mount(0.4), Mount(0.6, 15), Mount(1.2, 10), Mount(1.2, 30)]
 
 
 def _window(frame, columns, rows):

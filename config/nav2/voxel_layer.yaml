@@ -1,4 +1,4 @@
-# Merge into your Nav2 parameters, and add stereo_layer to the costmap's plugins, before the inflation layer.
+# Merge into your Nav2 parameters, and add stereo_layer to each costmap's plugins, before the inflation layer.
 local_costmap:
   local_costmap:
     ros__parameters:
@@ -15,7 +15,7 @@ local_costmap:
           data_type: PointCloud2
           marking: true
           clearing: false
-          min_obstacle_height: 0.05  # above the floor's noise
+          min_obstacle_height: 0.05  # removes the floor while the node has found none
           max_obstacle_height: 2.0
           obstacle_max_range: 2.5
           expected_update_rate: 1.0  # seconds; when the camera is blind, the costmap is no longer current
@@ -25,5 +25,33 @@ local_costmap:
           marking: false
           clearing: true
           min_obstacle_height: -1.0  # points outside this band would clear nothing
+          max_obstacle_height: 5.0
+          raytrace_max_range: 3.0
+global_costmap:
+  global_costmap:
+    ros__parameters:
+      stereo_layer:
+        plugin: nav2_costmap_2d::VoxelLayer
+        max_obstacle_height: 2.0
+        origin_z: 0.0
+        z_resolution: 0.125
+        z_voxels: 16
+        mark_threshold: 0
+        observation_sources: stereo_obstacles stereo_clearing
+        stereo_obstacles:
+          topic: /stereo/nav/obstacles
+          data_type: PointCloud2
+          marking: true
+          clearing: false
+          min_obstacle_height: 0.05
+          max_obstacle_height: 2.0
+          obstacle_max_range: 2.5
+          expected_update_rate: 1.0
+        stereo_clearing:
+          topic: /stereo/nav/clearing
+          data_type: PointCloud2
+          marking: false
+          clearing: true
+          min_obstacle_height: -1.0
           max_obstacle_height: 5.0
           raytrace_max_range: 3.0

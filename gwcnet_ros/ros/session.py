@@ -5,6 +5,7 @@ import time
 from rclpy.node import Node
 
 from gwcnet_ros.faults import Fault
+from gwcnet_ros.navigation.floor import describe_floor
 from gwcnet_ros.rig.correction import describe
 from gwcnet_ros.ros.publishers import Publishers
 from gwcnet_ros.ros.statistics import Statistics
@@ -113,3 +114,6 @@ class Session:
             self._statistics.latencies.append(time.monotonic() - arrived)
         if outcome.frame:
             self._statistics.valid_share = outcome.frame.valid_share
+            # Once for each report is enough, unless nav/* needs it anyway.
+            if not self._statistics.floor and not any("depth" in fault.withholds for fault in outcome.faults):
+                self._statistics.floor = describe_floor(outcome.frame.floor)

@@ -16,6 +16,7 @@ class Statistics:
     latencies: list[float] = field(default_factory=list)
     errors: dict[FaultKind, Fault] = field(default_factory=dict)
     valid_share: float | None = None
+    floor: dict[str, str] = field(default_factory=dict)
 
     def figures(self) -> dict[str, str]:
         seconds = time.monotonic() - self.started
@@ -24,4 +25,5 @@ class Statistics:
             "output rate (Hz)": f"{len(self.latencies) / seconds:.1f}",
             LATENCY_FIGURE: f"{1e3 * median(self.latencies):.1f}" if self.latencies else "",
             "valid pixels (%)": "" if self.valid_share is None else f"{100 * self.valid_share:.0f}",
+            **self.floor,
         }

@@ -8,18 +8,22 @@ import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.faults import Fault
-from gwcnet_ros.navigation.clouds import clearing_points, default_range, obstacle_points
+from gwcnet_ros.navigation.floor import Floor
+from gwcnet_ros.navigation.grid import Grid, NearThings
+from gwcnet_ros.navigation.navigator import Navigation, Navigator, default_range
 from gwcnet_ros.rig.alignment import Alignment
-from gwcnet_ros.rig.geometry import RectifiedRig
+from gwcnet_ros.rig.geometry import Direction, RectifiedRig
 from gwcnet_ros.settings import DepthSettings
 from gwcnet_ros.stereo.colours import colour_disparity
-from gwcnet_ros.stereo.images import checked_pair
+from gwcnet_ros.stereo.images import checked_pair, with_channels
 from gwcnet_ros.stereo.matcher import StereoResult
+from gwcnet_ros.stereo.too_near import find_too_near
 from gwcnet_ros.stereo.views import Views, resize
 
 INVALID_DISPARITY = -1.0
 # Something infinitely far may read this many pixels beyond infinity; more is a false match.
 INFINITY_TOLERANCE = 1.0
+STRIP_PIXELS = 20_000  # so many are worked on together, and stay in the processor's cache
 
 
 class StereoFrame:
@@ -33,12 +37,16 @@ class StereoFrame:
         faults: tuple[Fault, ...],
         search: range,
         settings: DepthSettings,
+        navigator: Navigator,
+        time: float,
     ) -> None:
-        self.match = match  # its disparity is x in the left view less x in the right
+        """`match` is of the turned views."""
+        self.match = views.upright(match)  # its disparity is x in the left view less x in the right
         self.alignment = alignment
-        self.faults = faults
+        self.faults = faults  # reading `obstacles`, `clearing` or `floor` may add warnings
         self.image = self.colours = views.left
         self._views, self._search, self._settings = views, search, settings
+        self._turned, self._navigator, self._time = match, navigator, time
 
     def withholds(self, output: str) -> Fault | None:
         return next((fault for fault in self.faults if output in fault.withholds), None)
@@ -57,7 +65,7 @@ class StereoFrame:
         image = resize(image, width, height)
         self.colours = checked_pair(image, image)[0]
 
-    @property
+    @cached_property
     def valid_share(self) -> float:
         return self._views.valid_share(self.match)
 
@@ -87,41 +95,73 @@ class StereoFrame:
             np.copyto(depth, np.inf, where=depth > self._settings.max_depth)
         if self._settings.min_depth:
             np.copyto(depth, -np.inf, where=depth < self._settings.min_depth)
+        if (near := self._near.disparity) is not None:
+            is_near = cv2.resize((near > 0).view(np.uint8), depth.shape[::-1], interpolation=cv2.INTER_NEAREST).view(
+                bool
+            )
+            shown = True if self._views.left_real is None else self._views.left_real
+            np.copyto(depth, -np.inf, where=is_near & np.isnan(depth) & shown)
         return depth
 
     @cached_property
     def cloud(self) -> np.ndarray:
         """float32 HxWx3 of x, y, z; NaN without a finite depth. `use_color` adds a value with the bits 0x00RRGGBB."""
-        z = np.where(np.isinf(self.depth), np.float32("nan"), self.depth)
-        planes = [z * ray for ray in self.rig.rays]
-        if self._settings.use_color:
-            packed = cv2.cvtColor(self.colours, cv2.COLOR_GRAY2BGRA if self.colours.ndim == 2 else cv2.COLOR_RGB2BGRA)
-            planes.append((packed.view(np.uint32)[..., 0] & np.uint32(0xFFFFFF)).view(np.float32))
-        return cv2.merge(planes)
+        cloud = np.empty((*self.depth.shape, 3 + self._settings.use_color), np.float32)
+        for start in range(0, len(cloud), strip := STRIP_PIXELS // cloud.shape[1]):
+            rows = np.s_[start : start + strip]
+            z = cv2.scaleAdd(self.depth[rows], 0, self.depth[rows])  # infinity becomes NaN
+            planes = [z * (ray[rows] if len(ray) > 1 else ray) if ray.size > 1 else z for ray in self.rig.rays]
+            cv2.merge([*planes, _packed(self.colours[rows])] if self._settings.use_color else planes, cloud[rows])
+        return cloud
 
     @cached_property
     def disparity_color(self) -> np.ndarray:
         """An RGB picture of the disparity. It needs no calibration."""
         return colour_disparity(self.match.disparity - self._search.start, self.match.valid, len(self._search))
 
-    @cached_property
+    @property
     def obstacles(self) -> np.ndarray:
         """Nx3 points for a costmap to mark."""
         self._require("obstacles")
-        return obstacle_points(
-            self.disparity, self.rig, self._settings.min_depth, self._nav_range(self._settings.max_depth)
-        )
+        return self.navigation.obstacles
 
-    @cached_property
+    @property
     def clearing(self) -> np.ndarray:
         """Nx3 ends of rays for a costmap to clear."""
         self._require("clearing")
-        estimate = self.match.disparity - np.float32(self.rig.cx_gap)
-        return clearing_points(estimate, self.disparity >= 0, self.rig, self._nav_range())
+        return self.navigation.clearing
+
+    @property
+    def floor(self) -> Floor | None:
+        """The camera's `height`, `pitch` and `roll` over it."""
+        return self.navigation.floor
+
+    @cached_property
+    def navigation(self) -> Navigation:
+        """The pipeline remembers those frames of which this is read."""
+        views, settings, near = self._views, self._settings, self._near
+        image = views.grey[0] if views.direction is Direction.RIGHT else with_channels(views.left, 1)
+        grid = Grid(self.disparity, image, views.left_real, near, self.rig, self.disparity_limits[1])
+        is_blind = self.valid_share < settings.nav_min_valid
+        depths = settings.min_depth, settings.max_depth or inf
+        found = self._navigator(grid, self._time, settings.nav_range or default_range(self.rig), depths, is_blind)
+        self.faults += found.faults
+        return found
+
+    @cached_property
+    def _near(self) -> NearThings:
+        near = find_too_near(*self._views.grey, self._turned.disparity, self._turned.valid, self._search)
+        disparity, unexplained = (None if each is None else self._views.direction.turn_back(each) for each in near)
+        if disparity is not None:
+            disparity = (disparity - np.float32(self.rig.cx_gap)) * (disparity > 0)
+        return NearThings(disparity, unexplained)
 
     def _require(self, output: str) -> None:
         if fault := self.withholds(output):
             raise InputError(str(fault))
 
-    def _nav_range(self, limit: float = 0.0) -> float:
-        return min(self._settings.nav_range or default_range(self.rig), limit or inf)
+
+def _packed(colours: np.ndarray) -> np.ndarray:
+    packed = cv2.cvtColor(colours, cv2.COLOR_GRAY2BGRA if colours.ndim == 2 else cv2.COLOR_RGB2BGRA).view(np.uint32)
+    packed &= np.uint32(0xFFFFFF)
+    return packed[..., 0].view(np.float32)

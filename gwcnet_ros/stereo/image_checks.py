@@ -1,95 +1,121 @@
-"""Lowers confidence where the images themselves show that no match can be trusted.
+"""Lowers confidence where the images show that a match cannot be trusted, and the network has not learnt to see it.
 
-Networks learn most of this, but now and then are sure of a chance match. These checks hold whatever the weights.
+The checks work on cells of 4x4 pixels.
 """
 
 import cv2
 import numpy as np
 
-BLOCK = 8
-# Blocks that differ by less than this many grey levels, over this many blocks, show only sensor noise.
+from gwcnet_ros.pixels import enlarge, middles, morph, shrink
+
+CELL = 4
+DOUBT = 0.6
+# Blocks of 2x2 cells that differ by less than this many grey levels, over this many blocks, show only sensor noise.
 MIN_CONTRAST, CONTRAST_BLOCKS = 3, 13
-# A band of rows repeats if it is this alike to itself, once moved sideways. Short stretches are alike by chance.
-MIN_LIKENESS, MIN_OVERLAP = 0.9, 96
-# A patch this wide that is black in both views is a rectification border, and no gap between projected dots.
-BLACK_SIDE = 25
-# A saturated patch of this many blocks a side, with none like it in the right view, is glare.
-SATURATED, LIGHT_BLOCKS = 250, 3
-# Below this mean grey level, noise hides faint edges and more of the confident pixels are wrong.
-DIM_LEVEL, MAX_DIM_POWER = 45, 4
+# A stretch of a row repeats if one fine pitch holds this share of its contrast.
+WINDOW, BAND_ROWS, LEAST_REPEATS, REPEATING_SHARE, LEAST_AMPLITUDE = 128, 32, 4, 0.7, 12
+FLAT, BAND_LENGTH, BAND_HEIGHT = 5, 24, 32  # grey levels and cells
+_TAPER = np.hanning(WINDOW).astype(np.float32)
+NARROW_CELLS, GHOST_RATIO, GHOST_MARGIN = 25, 1.3, 5
+_PAIR, _AROUND = np.arange(2)[:, None], np.arange(-1, 2)[:, None, None, None]
+# Steps between neighbouring cells, as a share of those over four cells, in a view with 10 and with 25 px of blur.
+SHARP, BLURRED, MAX_BLUR_POWER = 0.135, 0.09, 4
 
 
-def lower_confidence(confidence: np.ndarray, left: np.ndarray, right: np.ndarray, disparity_range: int) -> None:
-    """Works in place. The views are grey uint8, of the confidence's size."""
-    bands, blocks = _means(left)
-
-    power = min(DIM_LEVEL / max(float(blocks.mean()), 1), MAX_DIM_POWER)
-    if power > 1:
-        np.power(confidence, np.float32(power), out=confidence)
-
-    contrast = cv2.morphologyEx(blocks, cv2.MORPH_GRADIENT, _square(CONTRAST_BLOCKS))
-    useless, edges = contrast < MIN_CONTRAST, bands[:, 2:] - bands[:, :-2]
-    for row, period in _periods(edges, disparity_range):
-        useless[row] |= ~_stands_out(edges[row], period, blocks.shape[1])
-    if useless.any():
-        confidence *= _per_pixel(~useless, left.shape)
-
-    if blocks.min() == 0:
-        confidence *= cv2.morphologyEx(cv2.max(left, right), cv2.MORPH_CLOSE, _square(BLACK_SIDE)) > 0
-
-    lights = cv2.erode(blocks, _square(LIGHT_BLOCKS)) >= SATURATED
-    if lights.any() and (glare := lights & ~_bright_in_reach(right, float(blocks.mean()), disparity_range)).any():
-        nearby = _per_pixel(cv2.dilate(glare.view(np.uint8), _square(3 * LIGHT_BLOCKS)).view(bool), left.shape)
-        confidence *= ~nearby | (cv2.dilate(left, _square(BLOCK + 1)) < SATURATED)
+def lower_confidence(confidence: np.ndarray, disparity: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """Works in place. The views are grey uint8."""
+    halves = shrink(left, 2), shrink(right, 2)
+    cells = shrink(halves[0], 2)
+    if (power := _blur_power(cells)) > 1:
+        cv2.pow(confidence, power, dst=confidence)
+    disparity = middles(disparity, CELL)
+    in_both_views = disparity < CELL * np.arange(cells.shape[1], dtype=np.float32)
+    is_doubted = middles(confidence, CELL) < DOUBT
+    useless = _ghosts(disparity, in_both_views & ~is_doubted, *halves) | _level_bands(cells, in_both_views & is_doubted)
+    useless |= enlarge(_blank(shrink(cells, 2)), 2, cells.shape)
+    if (fences := _fences(left, disparity, ~is_doubted)) is not None:
+        useless |= fences
+    if len(rows := np.flatnonzero(useless.any(axis=1))):
+        top, last = rows[0], rows[-1] + 1
+        part = confidence[CELL * top : CELL * last if last < len(cells) else None]
+        np.copyto(part, 0, where=enlarge(useless[top:last], CELL, part.shape))
 
 
-def _means(view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of each band of rows, column by column; and of each block."""
-    rows, columns = (side // BLOCK for side in view.shape)
-    bands = view[: rows * BLOCK].reshape(rows, BLOCK, -1).sum(axis=1, dtype=np.uint16).astype(np.float32) / BLOCK
-    return bands, cv2.resize(bands[:, : columns * BLOCK], (columns, rows), interpolation=cv2.INTER_AREA)
+def _blank(blocks: np.ndarray) -> np.ndarray:
+    return np.asarray(morph(blocks, cv2.MORPH_GRADIENT, CONTRAST_BLOCKS, CONTRAST_BLOCKS) < MIN_CONTRAST)
 
 
-def _per_pixel(blocks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return np.pad(blocks, ((0, 1), (0, 1)), "edge").repeat(BLOCK, 1).repeat(BLOCK, 0)[: shape[0], : shape[1]]
+def _blur_power(cells: np.ndarray) -> int:
+    """Motion blur smears every outline, and with it the depth on either side."""
+    near, far = (
+        np.array(
+            [
+                cv2.norm(cells[step:], cells[:-step], cv2.NORM_L2SQR),
+                cv2.norm(cells[:, step:], cells[:, :-step], cv2.NORM_L2SQR),
+            ]
+        )
+        for step in (1, 4)
+    )
+    return round(float(np.interp((near / (far + 1)).min(), (BLURRED, SHARP), (MAX_BLUR_POWER, 1))))
 
 
-def _square(side: int) -> np.ndarray:
-    return np.ones((side, side), np.uint8)
+def _ghosts(disparity: np.ndarray, trusted: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Narrow things that the background explains as well, as when a bar is matched to the next. Views are half size."""
+    behind = morph(disparity, cv2.MORPH_OPEN, 1, NARROW_CELLS)
+    ghosts = trusted & (disparity > GHOST_RATIO * behind + GHOST_MARGIN)
+    cells = np.flatnonzero(ghosts)
+    if not len(cells):
+        return ghosts
+    islands = cv2.connectedComponents(ghosts.view(np.uint8))[1].ravel()[cells]
+    rows, columns = np.divmod(cells, disparity.shape[1])
+    # Two pixels of each cell. Each is compared with a few, since neither disparity is exact.
+    pixels = (2 * rows + 1) * left.shape[1] + 2 * columns + _PAIR
+    seen, counts = left.take(pixels).astype(np.int16), 2 * np.bincount(islands).clip(1)
+    shifts = (np.array([disparity.take(cells), behind.take(cells) + 0.7]) / 2).round().astype(np.intp)
+    partners = right.take(pixels - shifts[:, None] + _AROUND, mode="clip")
+    darkest, brightest = partners.min(axis=0), partners.max(axis=0)
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return np.bincount(islands, values[0] + values[1]) / counts
+
+    seen = seen + means(partners[1, 0] - seen)[islands]  # the cameras' exposures may differ
+    own, other = map(means, np.maximum(np.maximum(darkest - seen, seen - brightest), 0))
+    ghosts.ravel()[cells] = (other < 1.2 * own + 0.06 * means(brightest[0] - darkest[0]) + 0.2)[islands]
+    return ghosts
 
 
-def _bright_in_reach(right: np.ndarray, left_level: float, disparity_range: int) -> np.ndarray:
-    """The left view's blocks for which the right one, at its own exposure, has a patch as bright as a light."""
-    _, blocks = _means(right)
-    reach = disparity_range // BLOCK + 1
-    patches = cv2.blur(blocks, (LIGHT_BLOCKS, LIGHT_BLOCKS))
-    brightest = cv2.dilate(patches, np.ones((1, reach + 1), np.uint8), anchor=(reach, 0))
-    return brightest >= 0.85 * SATURATED * min(float(blocks.mean()) / left_level, 1)
+def _level_bands(cells: np.ndarray, is_doubted: np.ndarray) -> np.ndarray:
+    """A plain rail holds no evidence anywhere along it, so doubt about most of it is doubt about all."""
+    flat = morph(morph(cells, cv2.MORPH_GRADIENT, 1, 5) < FLAT, cv2.MORPH_OPEN, 1, BAND_LENGTH)
+    bands = flat & ~morph(flat, cv2.MORPH_OPEN, BAND_HEIGHT, 1)
+    if not (doubted := bands & is_doubted).any():
+        return doubted
+    votes = cv2.blur(2 * doubted.view(np.int8).astype(np.float32) - bands, (4 * BAND_LENGTH + 1, 5))
+    return morph(bands & (votes > 0.02), cv2.MORPH_DILATE, 3, 1)  # with the cells of its edges
 
 
-def _periods(edges: np.ndarray, disparity_range: int) -> list[tuple[int, int]]:
-    """Each band in which one pattern repeats from end to end, so that several disparities fit, and its period."""
-    width = edges.shape[1]
-    reach = min(disparity_range, max((width - MIN_OVERLAP) // 2, 1))
-    padded = cv2.copyMakeBorder(edges, 0, 0, 0, cv2.getOptimalDFTSize(width + reach) - width, cv2.BORDER_CONSTANT)
-    spectrum = cv2.dft(padded, flags=cv2.DFT_ROWS)
-    power = cv2.mulSpectrums(spectrum, spectrum, cv2.DFT_ROWS, conjB=True)
-    products = cv2.idft(power, flags=cv2.DFT_ROWS | cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)[:, :reach]
-    likeness = products / (products[:, :1] * (1 - np.arange(reach, dtype=np.float32) / width) + 1)
-    # A smooth ramp is like itself at every shift; a pattern is unlike itself in between.
-    likeness *= np.minimum.accumulate(likeness, axis=1) < 0
-    repeating = np.flatnonzero(likeness.max(axis=1) > MIN_LIKENESS).tolist()
-    return [(row, int(likeness[row].argmax())) for row in repeating if _spans(edges[row])]
-
-
-def _spans(edges: np.ndarray) -> bool:
-    """A bold pattern outweighs the rest of its band. But if its ends are in view, they settle its disparity."""
-    energies = [float(np.square(part).mean()) for part in np.array_split(edges, 5)]
-    return min(energies) > 0.4 * max(energies)
-
-
-def _stands_out(edges: np.ndarray, period: int, blocks: int) -> np.ndarray:
-    """The blocks of one band at which something, such as a pole, breaks the pattern."""
-    surprise = np.minimum(np.abs(edges - np.roll(edges, period)), np.abs(edges - np.roll(edges, -period)))
-    odd = np.flatnonzero(surprise > 0.6 * np.percentile(np.abs(edges), 95)) + 1
-    return np.isin(np.arange(blocks), [(odd - BLOCK // 2) // BLOCK, (odd + BLOCK // 2) // BLOCK])
+def _fences(left: np.ndarray, disparity: np.ndarray, trusted: np.ndarray) -> np.ndarray | None:
+    """Fine bars also match at the disparity of what is behind them. They are as near as their foot."""
+    count = len(left) // BAND_ROWS
+    if left.shape[1] < WINDOW or count < 3:
+        return None
+    bands = left[: count * BAND_ROWS].reshape(count, BAND_ROWS, -1)[:, 2::5].sum(axis=1, dtype=np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(bands, WINDOW, 1)[:, :: WINDOW // 2]
+    # Packed as the mean, and then a pair for each pitch. The taper leaks the mean into the first.
+    power = np.square(cv2.dft((windows * _TAPER).reshape(-1, WINDOW), flags=cv2.DFT_ROWS)[:, 3:-1])
+    power = power[:, ::2] + power[:, 1::2]
+    peaks = cv2.blur(power, (3, 1))[:, LEAST_REPEATS - 2 :]
+    peak, pitch = 3 * peaks.max(axis=1), peaks.argmax(axis=1).reshape(windows.shape[:2])
+    repeats = (peak > REPEATING_SHARE * power.sum(axis=1)) & (peak > (1.5 * LEAST_AMPLITUDE * WINDOW) ** 2)
+    repeats = repeats.reshape(pitch.shape)
+    upright = repeats[1:] & repeats[:-1] & (np.abs(pitch[1:] - pitch[:-1]) <= 1)
+    upright = upright[1:] & upright[:-1]
+    if not upright.any():
+        return None
+    # Each window stands for its whole length.
+    stretches = cv2.dilate(
+        np.pad(upright.view(np.uint8), ((0, 2), (0, 1))), np.ones((3, 2), np.uint8), anchor=(1, 2)
+    ).view(bool)
+    fence = enlarge(stretches.repeat(WINDOW // 2 // BAND_ROWS, 1), BAND_ROWS // CELL, disparity.shape)
+    foot = cv2.medianBlur((disparity * (fence & trusted)).max(axis=0, keepdims=True), 5)
+    return np.asarray(morph(fence, cv2.MORPH_DILATE, 9, 5) & (disparity < 0.75 * foot - 2))

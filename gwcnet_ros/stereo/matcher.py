@@ -68,7 +68,7 @@ class StereoMatcher:
             disparity, confidence = (output[window].copy() for output in self.backend.run())
         failed = _zero_failed_pixels(disparity, confidence)
         if self.settings.image_checks:
-            lower_confidence(confidence, with_channels(left, 1), with_channels(right, 1), self.disparity_range)
+            lower_confidence(confidence, disparity, with_channels(left, 1), with_channels(right, 1))
         valid = self._valid(disparity, confidence)
         if failed is None:
             return StereoResult(disparity, confidence, valid)

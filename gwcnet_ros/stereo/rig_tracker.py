@@ -14,6 +14,7 @@ from gwcnet_ros.rig.geometry import RectifiedRig
 from gwcnet_ros.rig.lens import Camera, Size
 from gwcnet_ros.rig.rectifier import Rectifier
 from gwcnet_ros.rig.stereo_rig import StereoRig
+from gwcnet_ros.stereo.mask import fitted_mask
 from gwcnet_ros.stereo.matcher import StereoResult
 from gwcnet_ros.stereo.views import Views
 
@@ -30,7 +31,9 @@ TAKEN_FOR_RAW = Fault(
 class RigTracker:
     """For one rig and one pair of image sizes. Without a rig, only pitch and roll are followed."""
 
-    def __init__(self, rig: StereoRig | None, sizes: tuple[Size, Size], corrects: bool) -> None:
+    def __init__(
+        self, rig: StereoRig | None, sizes: tuple[Size, Size], corrects: bool, mask: np.ndarray | None
+    ) -> None:
         self.rig, self.sizes, self.corrects = rig, sizes, corrects
         self.alignment: Alignment | None = None  # stands until images tell otherwise
         self.correction = Correction()
@@ -38,6 +41,8 @@ class RigTracker:
         guess = Camera(width, height, max(sizes[0]), max(sizes[0]), width / 2, height / 2)
         self._readings = (rig or StereoRig.from_cameras(guess, guess, 0.1)).readings(*sizes)
         self._rectifier = lru_cache(maxsize=4)(Rectifier)
+        self._mask = None if mask is None else fitted_mask(mask, sizes[0])
+        self._shown = lru_cache(maxsize=2)(self._unmasked)
         self._has_remarked = False
         self._is_taken_wrongly = False  # raw images for rectified ones, or the reverse
 
@@ -95,7 +100,10 @@ class RigTracker:
 
     def _apply(self, rig: RectifiedRig, left: np.ndarray, right: np.ndarray) -> Views:
         first, second = map(self._rectifier, rig.sources)
-        return Views(first(left), second(right), rig if self.rig else None, first.real, second.real)
+        return Views(first(left), second(right), rig if self.rig else None, self._shown(first), second.real)
+
+    def _unmasked(self, left: Rectifier) -> np.ndarray | None:
+        return left.real if self._mask is None else left(self._mask) == 255
 
     def _misfit(self, rig: RectifiedRig, left: np.ndarray, right: np.ndarray) -> float:
         found = measure_alignment(*self._apply(rig, left, right).grey, rig.cx_gap)

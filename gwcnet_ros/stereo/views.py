@@ -73,6 +73,8 @@ class Views:
         return self._where_seen(result, start)
 
     def upright(self, result: StereoResult) -> StereoResult:
+        if self.direction is Direction.RIGHT:
+            return result
         back = self.direction.turn_back
         valid = back(result.valid.view(np.uint8)).view(bool)
         return replace(result, disparity=back(result.disparity), confidence=back(result.confidence), valid=valid)
@@ -83,10 +85,12 @@ class Views:
         return np.count_nonzero(result.valid) / max(shown, 1)
 
     def _where_seen(self, result: StereoResult, start: int) -> StereoResult:
-        """Pixels that lie on a border in either view are invalid."""
+        """Pixels that are masked, or lie on a border in either view, are invalid."""
         valid, width = result.valid, result.valid.shape[1]
         if self.left_real is not None:
-            valid &= self.direction.turn(self.left_real.view(np.uint8)).view(bool)
+            shown = self.direction.turn(self.left_real.view(np.uint8)).view(bool)
+            valid &= shown
+            np.multiply(result.confidence, shown, out=result.confidence)
         if self.right_real is not None:
             rows, columns = (np.arange(length, dtype=np.float32) for length in valid.shape)
             maps = columns - result.disparity, np.broadcast_to(rows[:, None], valid.shape)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gwcnet_ros.errors import InputError
-from gwcnet_ros.faults import Fault, FaultKind
+from gwcnet_ros.faults import NAVIGATION, Fault, FaultKind
 from gwcnet_ros.rig.stereo_rig import StereoRig
 from gwcnet_ros.settings import StreamSettings
 from gwcnet_ros.stereo.frame import StereoFrame
@@ -60,8 +60,10 @@ class StereoStream:
         frame = outcome.frame = self.pipeline(*raw, rig, stamp_of(pair.left) / NANOSECONDS)
         if rig and pair.revision != self.inputs.calibrations.revision:  # these images may have outrun their CameraInfo
             outcome.faults.append(CHANGING)
+        withheld = {name for fault in (*outcome.faults, *frame.faults) for name in fault.withholds}
+        if (needs - withheld) & NAVIGATION:
+            _ = frame.navigation  # it has warnings of its own
         outcome.faults += frame.faults
-        withheld = {name for fault in outcome.faults for name in fault.withholds}
         sources |= dict.fromkeys(needs - withheld - {RAW, RECTIFIED}, frame)
         return sources | ({RECTIFIED: frame.image} if rig else {})
 

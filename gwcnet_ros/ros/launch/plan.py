@@ -16,12 +16,16 @@ LAUNCH_OPTIONS = {
     "params_file": Spec("", "A YAML parameter file. It overrides the preset, and launch arguments override it."),
     "large_messages": Spec(False, "Use the Fast DDS profile for large images. The camera driver needs it too."),
     "demo": Spec(False, "Also play the sample pair, so that no camera is needed."),
+    "scan": Spec(False, "Also publish `scan`, a LaserScan of nav/obstacles. It needs pointcloud_to_laserscan."),
+    "scan_frame": Spec("base_link", "The frame of `scan`: level, on the floor, and with x ahead."),
+    "lifecycle_manager": Spec(False, "Let a Nav2 lifecycle manager of its own start the node."),
     "rviz": Spec(False, "Open rviz with the shipped layout."),
     "rviz_frame": Spec("camera_link", "rviz's fixed frame. TF must link it to the camera's optical frame."),
 }
 # Other launch files use these names for things of their own.
 COMMON_NAMES = {"namespace", "node_name", "camera", "params_file", "demo", "rviz", "autostart", "model", "frame_id"}
 COMMON_NAMES |= {"scale", "mask", "calibration", "backend", "precision", "threads", "queue_size", "container"}
+COMMON_NAMES |= {"scan", "lifecycle_manager"}
 
 
 class LaunchPlan(NamedTuple):
@@ -42,6 +46,8 @@ def plan_launch(texts: Mapping[str, str], config: Path) -> LaunchPlan:
     if texts.get("namespace") == "":  # without one, the node would fall back to its own
         options["namespace"] = texts.get("ros_namespace") or "/"
     parameters = {name: value for name, value in given.items() if name not in options}
+    if options["lifecycle_manager"]:
+        parameters["autostart"] = False
     variables = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE") if options["large_messages"] else ()
     environment = dict.fromkeys(variables, str(config / "large_messages.xml"))
     return LaunchPlan(
