@@ -11,6 +11,12 @@ def available_cores() -> int:
     return min(len(os.sched_getaffinity(0)), cpu_quota() or 1 << 30)
 
 
+def default_threads() -> int:
+    """For a node. The rest of the robot needs cores too."""
+    cores = available_cores()
+    return cores // 2 if cores >= 4 else cores
+
+
 def cpu_quota() -> int:
     """The cores that a container or service may keep busy, or 0 if it may use all. More threads get throttled."""
     own = next((line[4:] for line in _words(OWN_CGROUP) if line.startswith("0::/")), "")

@@ -3,6 +3,7 @@
 import ctypes
 import enum
 import json
+import threading
 import time
 from collections import Counter
 from types import SimpleNamespace
@@ -14,9 +15,9 @@ from gwcnet_ros.runtime.openvino_backend import OpenVinoBackend
 from gwcnet_ros.settings import MatcherSettings
 
 Status = enum.IntEnum(
-    "Status", {"cudaSuccess": 0, "cudaErrorMemoryAllocation": 2, "cudaErrorStreamCaptureInvalidated": 901}
+    "Status", {"CUDA_SUCCESS": 0, "CUDA_ERROR_OUT_OF_MEMORY": 2, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED": 901}
 )
-OK = Status.cudaSuccess
+OK = Status.CUDA_SUCCESS
 
 
 def view(address, shape, dtype):
@@ -27,85 +28,104 @@ def view(address, shape, dtype):
 class FakeCuda:
     """`failing` names a call and the number of the invocation that fails. `alive` holds what has not been freed."""
 
-    cudaError_t = Status
-    cudaStreamNonBlocking, cudaEventBlockingSync, cudaEventDisableTiming, cudaHostAllocDefault = 1, 1, 2, 0
-    cudaMemcpyKind = SimpleNamespace(
-        cudaMemcpyHostToDevice=("pinned", "device"), cudaMemcpyDeviceToHost=("device", "pinned")
+    CUresult = Status
+    CUstream_flags = SimpleNamespace(CU_STREAM_NON_BLOCKING=1)
+    CUevent_flags = SimpleNamespace(CU_EVENT_BLOCKING_SYNC=1, CU_EVENT_DISABLE_TIMING=2)
+    CUstreamCaptureMode = SimpleNamespace(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL="thread local")
+    CUdevice_attribute = SimpleNamespace(
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR=8, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR=7
     )
-    cudaStreamCaptureMode = SimpleNamespace(cudaStreamCaptureModeThreadLocal="thread local")
 
     def __init__(self):
         self.alive, self.calls, self.failing = {}, Counter(), None
-        self.gpu, self.driver = b"Fake GPU", 12060
+        self.gpu, self.driver, self.memory, self.thread = b"Fake GPU", 12060, 8 << 30, threading.local()
         self.queued, self.captured, self.capture_broken, self.recorded = [], None, False, 0
 
     def __getattr__(self, name):
-        if not name.startswith("cuda"):
+        if not name.startswith("cu"):
             raise AttributeError(name)
-        implementation = object.__getattribute__(self, f"_{name[4:]}")
+        implementation = object.__getattribute__(self, f"_{name[2:]}")
 
         def call(*arguments):
             self.calls[name] += 1
             if self.failing == (name, self.calls[name]):
-                if name == "cudaStreamEndCapture":
+                if name == "cuStreamEndCapture":
                     self.captured = None
-                return Status.cudaErrorMemoryAllocation, None
+                return Status.CUDA_ERROR_OUT_OF_MEMORY, None
             result = implementation(*arguments)
             return (result, None) if isinstance(result, Status) else (OK,) if result is None else (OK, result)
 
         return call
 
     def enqueue(self, stream, work):
-        assert self.alive[stream][0] == "stream"
+        assert (self.alive[stream][0], self.thread.context) == ("stream", "primary")
         (self.queued if self.captured is None else self.captured).append(work)
 
     def _new(self, kind, payload=None, size=1):
+        assert self.thread.context == "primary"
         memory = np.full(size, 0xFF, np.uint8)  # as floats, NaN
         self.alive[memory.ctypes.data] = (kind, memory, payload)
         return memory.ctypes.data
 
     def _free(self, kind, handle):
-        assert self.alive.pop(handle)[0] == kind
+        assert (self.alive.pop(handle)[0], self.thread.context) == (kind, "primary")
         assert kind == "graph" or not self.queued, "freed while the stream is busy"
 
     def _drain(self, count):
         if self.captured is not None:
             self.capture_broken = True
-            return Status.cudaErrorStreamCaptureInvalidated
+            return Status.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
         for work in self.queued[:count]:
             work()
         del self.queued[:count]
         return None
 
-    def _SetDevice(self, index):
-        assert index == 0
+    def _Init(self, flags):
+        assert flags == 0
 
-    def _GetDeviceProperties(self, index):
-        return SimpleNamespace(name=self.gpu, major=8, minor=7, totalGlobalMem=8 << 30)
+    def _DeviceGet(self, index):
+        return index
+
+    def _DevicePrimaryCtxRetain(self, device):
+        return "primary"
+
+    def _CtxSetCurrent(self, context):
+        self.thread.context = context
+
+    def _DeviceGetName(self, length, device):
+        return (self.gpu + b"\0").ljust(length, b"\xff")
+
+    def _DeviceGetAttribute(self, attribute, device):
+        return attribute
+
+    def _DeviceTotalMem(self, device):
+        return self.memory
 
     def _DriverGetVersion(self):
         return self.driver
 
-    def _GetLastError(self):
-        self.capture_broken = False
-
-    def _Malloc(self, size):
+    def _MemAlloc(self, size):
         return self._new("device", size=size)
 
-    def _HostAlloc(self, size, flags):
+    def _MemHostAlloc(self, size, flags):
         return self._new("pinned", size=size)
 
-    def _StreamCreateWithFlags(self, flags):
+    def _StreamCreate(self, flags):
         return self._new("stream")
 
-    def _EventCreateWithFlags(self, flags):
-        assert flags & self.cudaEventBlockingSync, "the wait would spin"
+    def _EventCreate(self, flags):
+        assert flags & self.CUevent_flags.CU_EVENT_BLOCKING_SYNC, "the wait would spin"
         return self._new("event")
 
-    def _MemcpyAsync(self, target, source, size, kinds, stream):
+    def _MemcpyHtoDAsync(self, target, source, size, stream):
+        self._copy(target, source, size, stream, ("pinned", "device"))
+
+    def _MemcpyDtoHAsync(self, target, source, size, stream):
+        self._copy(target, source, size, stream, ("device", "pinned"))
+
+    def _copy(self, target, source, size, stream, kinds):
         assert (self.alive[source][0], self.alive[target][0]) == kinds
         assert self.alive[source][1].size == self.alive[target][1].size == size
-        assert not (self.capture_broken and self.captured is None), "the capture's error was not cleared"
         self.enqueue(stream, lambda: ctypes.memmove(target, source, size))
 
     def _EventRecord(self, event, stream):
@@ -119,11 +139,11 @@ class FakeCuda:
 
     def _StreamBeginCapture(self, stream, mode):
         assert mode == "thread local"
-        self.captured = []
+        self.captured, self.capture_broken = [], False
 
     def _StreamEndCapture(self, stream):
         captured, self.captured = self.captured, None
-        return Status.cudaErrorStreamCaptureInvalidated if self.capture_broken else self._new("graph", captured)
+        return Status.CUDA_ERROR_STREAM_CAPTURE_INVALIDATED if self.capture_broken else self._new("graph", captured)
 
     def _GraphInstantiate(self, graph, flags):
         return self._new("executable", self.alive[graph][2])
@@ -132,10 +152,10 @@ class FakeCuda:
         for work in self.alive[executable][2]:
             self.enqueue(stream, work)
 
-    def _Free(self, handle):
+    def _MemFree(self, handle):
         self._free("device", handle)
 
-    def _FreeHost(self, handle):
+    def _MemFreeHost(self, handle):
         self._free("pinned", handle)
 
     def _StreamDestroy(self, handle):
@@ -198,7 +218,7 @@ class FakeTensorRt:
     )
 
     def __init__(self, cuda):
-        self.__version__, self.cuda = "10.3.0", cuda
+        self.__version__, self.cuda, self.has_cuda = "10.3.0", cuda, True
         self.refusing, self.spoil, self.builds, self.build_seconds = set(), {}, [], 0
         self._model = open_model("gwcnet-rt")
 
@@ -206,6 +226,8 @@ class FakeTensorRt:
         return dtype
 
     def Builder(self, logger):
+        self._start_cuda(logger)
+
         def create_network(flags):
             assert flags == 2
             return SimpleNamespace()
@@ -247,6 +269,8 @@ class FakeTensorRt:
         return SimpleNamespace(parse=parse, num_errors=1, get_error=lambda index: "parse refused")
 
     def Runtime(self, logger):
+        self._start_cuda(logger)
+
         def deserialize(plan):
             precision, shapes = json.loads(plan)
             cpu = OpenVinoBackend(self._model, MatcherSettings(disparity_range=shapes["range"][0], precision="fp32"))
@@ -271,6 +295,11 @@ class FakeTensorRt:
 
         return SimpleNamespace(deserialize_cuda_engine=deserialize)
 
+    def _start_cuda(self, logger):
+        if not self.has_cuda:
+            logger.log(1, "CUDA initialization failure with error: 35")
+            raise TypeError("pybind11::init(): factory function returned nullptr")
+
     def _succeeds(self, logger, name, precision):
         if (name, precision) in self.refusing:
             logger.log(1, f"{name} refused")
@@ -280,4 +309,4 @@ class FakeTensorRt:
 def as_modules():
     """For `sys.modules`."""
     cuda = FakeCuda()
-    return {"tensorrt": FakeTensorRt(cuda), "cuda.bindings.runtime": cuda}
+    return {"tensorrt": FakeTensorRt(cuda), "cuda.bindings.driver": cuda}

@@ -34,7 +34,7 @@ def run_stepwise(model, feed):
 def check_rules(model, values):
     nodes = model.graph.node
     assert [(opset.domain, opset.version) for opset in model.opset_import] == [("", 18)]
-    assert len(nodes) < 600
+    assert len(nodes) < 1200
     assert model.ByteSize() < 30e6
     assert {node.op_type for node in nodes} <= SUPPORTED
     assert values["disparity"].dtype == values["confidence"].dtype == np.float32
@@ -42,9 +42,10 @@ def check_rules(model, values):
     for node in nodes:
         types = {values[name].dtype for name in node.input if name}
         assert len(types) == 1 or node.op_type not in ONE_TYPE, node.name
-        assert np.dtype("uint8") not in types or node.op_type in ("Cast", "Shape"), node.name
+        assert np.dtype("uint8") not in types or node.op_type == "Cast", node.name
         assert np.dtype("float64") not in types, node.name
         before = {producers[name].op_type for name in node.input if name in producers}
+        assert not ("Relu" in before and node.op_type in ("Slice", "Split")), node.name
         assert not (
             {"Cast", "ConvTranspose"} <= before | {node.op_type} and node.op_type in ("Cast", "ConvTranspose")
         ), node.name

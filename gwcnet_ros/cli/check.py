@@ -20,7 +20,7 @@ from gwcnet_ros.cli.recordings import (
     stored_values,
 )
 from gwcnet_ros.errors import BackendError
-from gwcnet_ros.settings import InferSettings, MatcherSettings
+from gwcnet_ros.settings import DepthSettings, InferSettings, MatcherSettings
 
 if TYPE_CHECKING:
     from gwcnet_ros.offline.survey import Survey
@@ -34,10 +34,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--write-calibration", type=Path, metavar="DIR", help="Write camera files that have the right camera's turn."
     )
     parser.add_argument("--focal-length", metavar="FLOAT", help=InferSettings.specs()["focal_length"].help)
-    parser.add_argument("--size", type=image_size, default=(640, 480), metavar="WxH", help="Default: 640x480.")
+    parser.add_argument(
+        "--size", type=image_size, default=(640, 480), metavar="WxH", help="The camera's. Default: 640x480."
+    )
     add_settings(parser, MatcherSettings)
     add_camera_arguments(
-        parser, leave_out=("nav_range", "nav_min_valid", "min_depth", "max_depth", "use_color", "left_color_image")
+        parser,
+        leave_out=("nav_range", "nav_min_valid", "min_depth", "max_depth", "use_color", "left_color_image", "max_rate"),
     )
 
 
@@ -96,13 +99,29 @@ def _check_machine(arguments: Namespace) -> int:
     print(f"\n{settings.model} at {width}x{height}, range {settings.disparity_range}:")
     names = list(CANDIDATES) if settings.backend == "auto" else [settings.backend]
     passed = {name: _report(replace(settings, backend=name), arguments.size) for name in names}
-    chosen = next((name for name in names if passed[name] is not None), None)
+    chosen = next((name for name in names if passed[name]), None)
     if chosen is None:
-        print("\nNo back end can start.")
+        print("\nNo back end works.")
         return 1
-    why = f"the first of {', '.join(names)} that can start" if settings.backend == "auto" else "as asked"
-    print(f"\nThe node will use {chosen}, {why}. It {'works' if passed[chosen] else 'FAILS'}.")
-    return 0 if passed[chosen] else 1
+    why = f"the first of {', '.join(names)} that passes" if settings.backend == "auto" else "as asked"
+    print(f"\nThe node will use {chosen}, {why}.")
+    scale = given_settings(arguments, DepthSettings, stored_values(arguments)).scale
+    _report_rate(replace(settings, backend=chosen), arguments.size, scale)
+    return int(any(passed[name] is False for name in names[: names.index(chosen)]))
+
+
+def _report_rate(settings: MatcherSettings, size: tuple[int, int], scale: float) -> None:
+    from gwcnet_ros.evaluation.rate import WANTED_RATE, faster_rate, measure_rate
+
+    rate = measure_rate(settings, size, scale)
+    print(f"Expect up to {rate.hertz:.1f} Hz from a {size[0]}x{size[1]} camera, with depth, the cloud and nav/*.")
+    if rate.hertz >= WANTED_RATE:
+        return
+    if faster := faster_rate(rate, settings, size):
+        chosen = f"scale:={faster.scale:g} disparity_range:={faster.disparity_range}"
+        print(f"That is under {WANTED_RATE} Hz. `{chosen}` reaches {faster.hertz:.1f} Hz, and sees as near.")
+    else:
+        print(f"No `scale` reaches {WANTED_RATE} Hz with this model on this machine.")
 
 
 def _report(settings: MatcherSettings, size: tuple[int, int]) -> bool | None:

@@ -1,9 +1,8 @@
 """What is installed, and whether a back end works on this machine."""
 
-import time
 from importlib import import_module
-from statistics import median
 
+from gwcnet_ros.evaluation.timing import median_seconds
 from gwcnet_ros.runtime.model import ModelFolder, open_model
 from gwcnet_ros.runtime.privacy import block_analytics
 from gwcnet_ros.runtime.selftest import SelfTestScore, self_test, synthetic_pair
@@ -12,7 +11,6 @@ from gwcnet_ros.stereo.matcher import StereoMatcher
 LIBRARIES = ("numpy", "cv2", "rclpy", "tensorrt", "cuda.bindings", "openvino", "torch")
 # A bare checkpoint has no score from export to be compared with.
 ASSUMED_REFERENCE = SelfTestScore(median_error=0.5, bad_share=0.05)
-TIMING_SECONDS, TIMING_CALLS = 3.0, 30
 
 
 def installed_versions() -> dict[str, str]:
@@ -34,9 +32,4 @@ def examine(matcher: StereoMatcher, width: int, height: int) -> tuple[SelfTestSc
     reference = model.self_test if isinstance(model, ModelFolder) else ASSUMED_REFERENCE
     score = self_test(backend, backend.input_format.round_up(height), backend.input_format.round_up(width), reference)
     left, right, _ = synthetic_pair(height, width, matcher.disparity_range)
-    seconds: list[float] = []
-    while len(seconds) < TIMING_CALLS and sum(seconds) < TIMING_SECONDS:
-        start = time.perf_counter()
-        matcher(left, right)
-        seconds.append(time.perf_counter() - start)
-    return score, median(seconds)
+    return score, median_seconds(lambda: matcher(left, right))

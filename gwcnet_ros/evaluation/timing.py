@@ -23,6 +23,7 @@ from gwcnet_ros.stereo.views import resize
 OURS = "gwcnet"
 # Thread pools spin for a moment after their work, which would tax the next method.
 PAUSE_SECONDS = 0.01
+TIMING_SECONDS, TIMING_CALLS = 2.0, 20
 
 
 def processor_name() -> str:
@@ -36,6 +37,15 @@ def pair_to_time(left: np.ndarray, right: np.ndarray, width: int, height: int, c
     left, right = (resize(with_channels(view, channels), width, height) for view in checked_pair(left, right))
     camera = Camera(width, height, 0.8 * width, 0.8 * width, width / 2, height / 2)
     return CalibratedPair(left, right, (camera, replace(camera, tx=-0.1 * camera.fx)), np.empty(0))
+
+
+def median_seconds(call: Callable[[], object]) -> float:
+    seconds: list[float] = []
+    while len(seconds) < TIMING_CALLS and sum(seconds) < TIMING_SECONDS:
+        start = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - start)
+    return median(seconds)
 
 
 def time_matchers(matcher: StereoMatcher, left: np.ndarray, right: np.ndarray, repeats: int) -> dict[str, float]:

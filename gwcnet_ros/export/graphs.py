@@ -1,5 +1,6 @@
 """A network as ONNX graphs, in each precision."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -71,7 +72,19 @@ def trace(network: StereoNetwork, fixed_range: int | None, half: bool = False) -
     for part in (graph, body, *body.node, *body.input, *body.output, *body.initializer):
         part.ClearField("metadata_props")
     body.ClearField("value_info")
+    _measure_after_casts(body)
     return graph
+
+
+def _measure_after_casts(body: Any) -> None:
+    """TensorRT lets a uint8 tensor feed nothing but a Cast."""
+    casts = {node.input[0]: node for node in body.node if node.op_type == "Cast" and node.input[0] in ("left", "right")}
+    for node in body.node:
+        if node.op_type == "Shape" and node.input[0] in casts:
+            node.input[0] = casts[node.input[0]].output[0]
+    ordered = [copy.deepcopy(node) for node in sorted(body.node, key=lambda node: node not in casts.values())]
+    body.ClearField("node")
+    body.node.extend(ordered)
 
 
 def quantise(graph: onnx.ModelProto, network: StereoNetwork, feeds: list[dict[str, np.ndarray]]) -> onnx.ModelProto:
@@ -83,7 +96,7 @@ def quantise(graph: onnx.ModelProto, network: StereoNetwork, feeds: list[dict[st
     in_float = [node.name for node in graph.graph.node if node.op_type == "Conv" and node.input[1] not in allowed]
     with _quiet():
         return nncf.quantize(
-            graph,
+            _with_sliced_halves(graph),
             nncf.Dataset(feeds),
             subset_size=len(feeds),
             preset=nncf.QuantizationPreset.MIXED,
@@ -91,6 +104,20 @@ def quantise(graph: onnx.ModelProto, network: StereoNetwork, feeds: list[dict[st
             # 7-bit weights: without VNNI, sums of two 8-bit products saturate.
             advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
         )
+
+
+def _with_sliced_halves(graph: onnx.ModelProto) -> onnx.ModelProto:
+    """Features of the left view are gathered, for TensorRT's sake. OpenVINO would reorder them twice for that."""
+    graph = copy.deepcopy(graph)
+    features = {node.output[0] for node in graph.graph.node if node.op_type == "Relu"}
+    bounds = [onnx.numpy_helper.from_array(np.array([value]), f"half_{value}") for value in (0, 1)]
+    halves = [node for node in graph.graph.node if node.op_type == "Gather" and node.input[0] in features]
+    for node in halves:
+        node.op_type = "Slice"
+        node.ClearField("attribute")
+        node.input[1:] = [bound.name for bound in bounds]
+    graph.graph.initializer.extend(bounds if halves else [])
+    return graph
 
 
 def run_graph(graph: onnx.ModelProto, feeds: list[dict[str, np.ndarray]]) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -1,5 +1,6 @@
 """Finds an NVIDIA GPU without any library, and words the install line that suits this machine."""
 
+import platform
 import re
 import sys
 from pathlib import Path
@@ -23,11 +24,15 @@ def has_nvidia_gpu() -> bool:
     )
 
 
-def tensorrt_remedy() -> str:
+def tensorrt_remedy(error: str) -> str:
+    if "libnvdla" in error:
+        return "Run `sudo apt install nvidia-l4t-dla-compiler`, which some JetPack 6 images lack"
     if jetson := re.match(r"# R(\d+)", _text(ROOT / "etc/nv_tegra_release")):
         bindings = pip_install(_bindings(int(jetson[1]) >= FIRST_CUDA_13_JETSON_RELEASE))
         return f"On JetPack 6.1 or later, run `sudo apt install python3-libnvinfer` and {bindings}"
     driver = re.search(r"\s(\d{3,})\.\d", _text(ROOT / "proc/driver/nvidia/version"))
+    if not driver and platform.machine() != "x86_64":
+        return "It needs a Jetson, or an NVIDIA GPU and its driver"
     cuda_13 = bool(driver and int(driver[1]) >= FIRST_CUDA_13_DRIVER)
     packages = pip_install(f"tensorrt-cu{13 if cuda_13 else 12} {_bindings(cuda_13)}")
     return f"Run {packages}" if driver else f"It needs an NVIDIA GPU, its driver and {packages}"

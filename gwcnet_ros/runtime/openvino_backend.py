@@ -16,6 +16,8 @@ block_analytics()
 
 import openvino  # noqa: E402
 
+from gwcnet_ros.runtime.arm import flatten_convolutions, keep_divisions  # noqa: E402
+
 
 @cache
 def _core() -> openvino.Core:
@@ -28,8 +30,9 @@ class OpenVinoBackend(Backend):
 
     def __init__(self, model: ModelFolder, settings: MatcherSettings) -> None:
         self.input_format, self.disparity_range = model.input_format, model.range_for(settings.disparity_range)
+        self._is_arm = platform.machine() != "x86_64"
         # On Arm, OpenVINO emulates most INT8 operators in floating point, which only adds work.
-        quantised = settings.precision == "auto" and model.has_graph("int8") and platform.machine() == "x86_64"
+        quantised = settings.precision == "auto" and model.has_graph("int8") and not self._is_arm
         precision = "int8" if quantised else "fp32"
         self.description = f"OpenVINO {openvino.get_version().split('-')[0]}, {precision.upper()} on the CPU"
         self._model, self._graph = model, model.graph(precision)
@@ -49,6 +52,9 @@ class OpenVinoBackend(Backend):
                 graph = _core().read_model(self._graph)
                 # Fixed shapes let OpenVINO fold the index arithmetic into constants.
                 graph.reshape(self._model.input_shapes(height, width, self.disparity_range))
+                if self._is_arm:
+                    flatten_convolutions(graph)
+                    keep_divisions(graph)
                 self._request = _core().compile_model(graph, "CPU", self._options).create_infer_request()
             except RuntimeError as error:
                 raise BackendError(f"OpenVINO cannot compile the model for {width}x{height}: {error}") from error
@@ -60,3 +66,10 @@ class OpenVinoBackend(Backend):
     def run(self) -> tuple[np.ndarray, np.ndarray]:
         outputs = self._request.infer(share_outputs=True)
         return outputs["disparity"][0], outputs["confidence"][0]
+
+    def kernels(self) -> list[tuple[str, str]]:
+        """The kind of each prepared layer, and the kernel that runs it."""
+        layers = (
+            layer.get_rt_info() for layer in self._request.get_compiled_model().get_runtime_model().get_ordered_ops()
+        )
+        return [(layer["layerType"].astype(str), layer["primitiveType"].astype(str)) for layer in layers]

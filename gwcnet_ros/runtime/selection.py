@@ -18,32 +18,37 @@ log = logging.getLogger(__name__)
 class Candidate(NamedTuple):
     module: str
     class_name: str
-    remedy: Callable[[], str]
+    remedy: Callable[[str], str]  # from the error
     needs_graph: bool = True
 
 
 # In the order that `auto` tries them.
 CANDIDATES = {
     "tensorrt": Candidate("tensorrt.backend", "TensorRtBackend", tensorrt_remedy),
-    "openvino": Candidate("openvino_backend", "OpenVinoBackend", lambda: f"Run {pip_install('openvino --no-deps')}"),
-    "torch": Candidate("torch_backend", "TorchBackend", lambda: f"Run {pip_install('torch')}", needs_graph=False),
+    "openvino": Candidate("openvino_backend", "OpenVinoBackend", lambda _: f"Run {pip_install('openvino --no-deps')}"),
+    "torch": Candidate("torch_backend", "TorchBackend", lambda _: f"Run {pip_install('torch')}", needs_graph=False),
 }
 
 
-def open_backend(settings: MatcherSettings) -> Backend:
-    """The back end that the settings name or, for `auto`, the first that can start."""
-    model, obstacles = open_model(settings.model), {}
+def open_backend(settings: MatcherSettings, failed: dict[str, str]) -> Backend:
+    """The back end that the settings name or, for `auto`, the first that can start and has not `failed` since."""
+    model, obstacles = open_model(settings.model), dict(failed)
     for name in CANDIDATES if settings.backend == "auto" else [settings.backend]:
+        if name in failed:
+            continue
         try:
             backend = _open(name, model, settings)
         except BackendError as error:
             obstacles[name] = str(error)
             continue
-        gpu_unused = "tensorrt" in obstacles and not backend.uses_gpu and has_nvidia_gpu()
+        has_gpu = "tensorrt" in failed or ("tensorrt" in obstacles and has_nvidia_gpu())
         log.info("Running %s with %s. %s", settings.model, backend.description, _why(settings, model, obstacles))
-        if gpu_unused:
+        if has_gpu and not backend.uses_gpu:
             backend.warnings = (f"This machine's NVIDIA GPU is not used. {obstacles['tensorrt']}",)
-            log.warning(backend.warnings[0])
+        elif failed:
+            backend.warnings = (" ".join([f"Using {name}, which is slower.", *failed.values()]),)
+        for warning in backend.warnings:
+            log.warning(warning)
         return backend
     preface = ["No back end can run the model."] if settings.backend == "auto" else []
     raise BackendError(" ".join([*preface, *dict.fromkeys(obstacles.values())]))
@@ -61,7 +66,7 @@ def _open(name: str, model: Model, settings: MatcherSettings) -> Backend:
         RuntimeError,
         BackendError,
     ) as error:  # a missing shared library can raise any of these
-        raise BackendError(f"{name} cannot start: {error}. {candidate.remedy()}.") from error
+        raise BackendError(f"{name} cannot start: {error}. {candidate.remedy(str(error))}.") from error
 
 
 def _why(settings: MatcherSettings, model: Model, obstacles: dict[str, str]) -> str:
@@ -69,7 +74,7 @@ def _why(settings: MatcherSettings, model: Model, obstacles: dict[str, str]) -> 
         return _export_advice(model)
     if settings.backend != "auto":
         return "It was asked for."
-    if "tensorrt" in obstacles and not has_nvidia_gpu():
+    if "cannot start" in obstacles.get("tensorrt", "") and not has_nvidia_gpu():
         obstacles = obstacles | {"tensorrt": "There is no NVIDIA GPU."}
     return " ".join(obstacles.values()) or "It is the first choice."
 

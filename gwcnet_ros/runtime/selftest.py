@@ -1,4 +1,4 @@
-"""A drawn pair of known disparity, by which a graph or an engine proves itself at any size."""
+"""A synthetic pair of known disparity, by which a graph or an engine proves itself at any size."""
 
 from dataclasses import dataclass
 

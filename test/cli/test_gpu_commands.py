@@ -7,6 +7,7 @@ from rigs import plane
 
 from gwcnet_ros import StereoMatcher
 from gwcnet_ros.cli.main import main
+from gwcnet_ros.evaluation import rate
 
 SMALL = ["--size", "150x70"]
 
@@ -43,10 +44,23 @@ def test_check_tests_every_back_end_and_names_the_choice(trt, capsys):
     assert "will use tensorrt" in text
 
 
-def test_check_fails_when_the_chosen_back_end_does(trt, capsys):
+def test_check_fails_with_the_gpu_and_names_what_takes_its_place(trt, capsys):
     trt.spoil = {"fp16": 9, "fp32": 9}
     assert main(["check", *SMALL]) == 1
-    assert re.search(r"tensorrt +FAILS.*self-test", capsys.readouterr().out)
+    assert re.search(r"tensorrt +FAILS.*self-test.*will use openvino", capsys.readouterr().out, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "advice"),
+    [(0.05, "Expect up to 20.0 Hz"), (0.3, "`scale:=0.5 disparity_range:=96` reaches 13.3 Hz"), (90, "No `scale`")],
+)
+def test_check_says_what_reaches_ten_pairs_a_second(monkeypatch, capsys, seconds, advice):
+    def machine(settings, size, scale):
+        return rate.Rate(scale, settings.disparity_range, 1 / (seconds * scale**2))
+
+    monkeypatch.setattr(rate, "measure_rate", machine)
+    assert main(["check", "--backend", "openvino"]) == 0
+    assert advice in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("flags", "status"), [([], 0), (["--backend", "tensorrt"], 1)])

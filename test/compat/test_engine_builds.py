@@ -29,8 +29,9 @@ def papers_model(tmp_path_factory, authors_checkpoint):
 
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
 @pytest.mark.parametrize(("height", "width", "disparity_range"), [(480, 864, 192), (32, 32, 32)])
-def test_the_real_time_network_builds(rtx, precision, height, width, disparity_range):
-    model, steps = open_model("gwcnet-rt"), []
+@pytest.mark.parametrize("name", ["gwcnet-rt", "gwcnet-hd"])
+def test_the_shipped_networks_build(rtx, name, precision, height, width, disparity_range):
+    model, steps = open_model(name), []
     shapes = model.input_shapes(height, width, disparity_range)
     plan = rtx.build(model.graph(precision), shapes, 1 << 30, lambda step: steps.append(step) is None)
     assert len(plan) > 100_000

@@ -23,6 +23,8 @@ LAYOUT = [
     "share/gwcnet_ros/config/stereo.rviz",
     "share/gwcnet_ros/config/cameras/zed.yaml",
     "share/gwcnet_ros/config/nav2/voxel_layer.yaml",
+    "share/gwcnet_ros/config/simulation/boards.jpg",
+    "share/gwcnet_ros/launch/octomap.launch.yaml",
     "lib/gwcnet_ros/stereo_node",
     "lib/gwcnet_ros/sample_player",
 ]

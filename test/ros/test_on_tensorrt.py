@@ -54,10 +54,10 @@ def test_ctrl_c_ends_a_build_even_one_that_does_not_listen(robot, tmp_path, setu
 def test_a_broken_gpu_ends_the_node_with_an_error(robot, tmp_path):
     robot.play(calibrated_plane())
     robot.listen(["disparity"])
-    with process(robot, tmp_path, "trt.cuda.failing = ('cudaEventSynchronize', 5)") as node:
+    with process(robot, tmp_path, "trt.cuda.failing = ('cuEventSynchronize', 5)") as node:
         try:
             robot.until(lambda: node.poll() is not None)
         finally:
             node.kill()
         assert node.returncode == 1
-        assert "error: CUDA's cudaEventSynchronize failed" in node.stderr.read()
+        assert "error: CUDA's cuEventSynchronize failed" in node.stderr.read()

@@ -48,10 +48,20 @@ def test_other_hardware_raises_no_warning(machine):
 
 def test_a_driver_that_is_too_old_is_the_stated_cause(machine, trt):
     machine(CARD)
-    trt.cuda.failing = ("cudaSetDevice", 1)
-    assert "cudaSetDevice failed" in StereoMatcher().backend.warnings[0]
+    trt.cuda.failing = ("cuInit", 1)
+    assert "cuInit failed" in StereoMatcher().backend.warnings[0]
 
 
 def test_the_system_python_gets_a_line_that_pep_668_accepts(monkeypatch):
     monkeypatch.setattr(sys, "base_prefix", sys.prefix)
     assert installing.pip_install("a") == "`PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --user a`"
+
+
+def test_a_jetson_without_the_dla_compiler_is_told_its_package():
+    error = "libnvdla_compiler.so: cannot open shared object file"
+    assert "nvidia-l4t-dla-compiler" in installing.tensorrt_remedy(error)
+
+
+def test_an_arm_board_without_a_gpu_is_told_to_install_nothing(machine, monkeypatch):
+    monkeypatch.setattr(installing.platform, "machine", lambda: "aarch64")
+    assert "install" not in installing.tensorrt_remedy("No module named 'tensorrt'")

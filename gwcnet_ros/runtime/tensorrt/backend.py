@@ -29,13 +29,12 @@ class TensorRtBackend(Backend):
 
     def __init__(self, model: ModelFolder, settings: MatcherSettings) -> None:
         self._library = TensorRt(import_module("tensorrt"))
-        self._cuda = Cuda(import_module("cuda.bindings.runtime"))
-        self._device = self._cuda.select_device()
+        self._cuda = Cuda(import_module("cuda.bindings.driver"))
         self._model, self._folder = model, cache_folder(settings.engine_cache)
         self.input_format, self.disparity_range = model.input_format, model.range_for(settings.disparity_range)
         precisions = ("fp16", "fp32") if settings.precision == "auto" else ("fp32",)
         self._graphs = {precision: model.graph(precision) for precision in precisions}
-        self._workspace = min(MAX_WORKSPACE_BYTES, int(MAX_WORKSPACE_SHARE * self._device.memory_bytes))
+        self._workspace = min(MAX_WORKSPACE_BYTES, int(MAX_WORKSPACE_SHARE * self._cuda.memory_bytes))
         self._interrupted = threading.Event()
         self._runner: EngineRunner | None = None
         self._describe(precisions[0])
@@ -44,7 +43,7 @@ class TensorRtBackend(Backend):
         if self._runner is None or self._runner.arrays["left"].shape[1:3] != (height, width):
             self.close()
             try:
-                self._cuda.select_device()
+                self._cuda.use()
                 self._open(self._model.input_shapes(height, width, self.disparity_range))
             finally:
                 self.activity = ""
@@ -65,7 +64,8 @@ class TensorRtBackend(Backend):
 
     def _open(self, shapes: Shapes) -> None:
         graphs = {precision: self._model.hashes[graph_name(precision)] for precision in self._graphs}
-        machine = {"tensorrt": self._library.version, "workspace": self._workspace} | asdict(self._device)
+        # Not the memory: a Jetson's is the system's, which differs from boot to boot.
+        machine = {"tensorrt": self._library.version} | asdict(self._cuda.device)
         entry = CacheEntry(self._folder, {"graphs": graphs, "shapes": shapes}, machine)
         with entry.locked(
             lambda: self._go_on("Waiting for another process that is building the same TensorRT engine.")
@@ -108,7 +108,7 @@ class TensorRtBackend(Backend):
                 return Engine(
                     plan, precision, " ".join(["Using FP32, which is slower.", *failures]) if failures else ""
                 )
-        advice = "Free GPU memory, lower `scale` or `disparity_range`, or set `backend` to openvino."
+        advice = "Free GPU memory, or lower `scale` or `disparity_range`."
         raise BackendError(" ".join([f"No TensorRT engine works for {width}x{height}.", *failures, advice]))
 
     def _start(self, plan: bytes, shapes: Shapes) -> None:
@@ -131,4 +131,4 @@ class TensorRtBackend(Backend):
         self.activity, self.progress = activity, ""
 
     def _describe(self, precision: str) -> None:
-        self.description = f"TensorRT {self._library.version}, {precision.upper()} on {self._device.name}"
+        self.description = f"TensorRT {self._library.version}, {precision.upper()} on {self._cuda.device.name}"

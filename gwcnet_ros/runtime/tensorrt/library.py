@@ -30,7 +30,7 @@ class TensorRt:
         """A plan for exactly these input shapes, in the precisions that the graph declares."""
         trt = self._trt
         self.logger.errors.clear()
-        builder = trt.Builder(self.logger)
+        builder = self._create(trt.Builder)
         network = self._require(
             builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED)), "start"
         )
@@ -54,7 +54,7 @@ class TensorRt:
         """An execution context, which keeps its engine alive, and the engine's tensors."""
         trt = self._trt
         self.logger.errors.clear()
-        self._runtime = self._runtime or trt.Runtime(self.logger)
+        self._runtime = self._runtime or self._create(trt.Runtime)
         engine = self._require(self._runtime.deserialize_cuda_engine(plan), "load the engine")
         context = self._require(engine.create_execution_context(), "find memory for the engine")
         names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
@@ -65,6 +65,15 @@ class TensorRt:
             name: TensorSpec(tuple(context.get_tensor_shape(name)), trt.nptype(engine.get_tensor_dtype(name)))
             for name in names
         }
+
+    def _create(self, kind: Any) -> Any:
+        try:
+            return kind(self.logger)
+        except TypeError as error:  # how the bindings report that the constructor gave nothing
+            reason = "; ".join(self.logger.errors) or str(error)
+            raise BackendError(
+                f"TensorRT cannot start CUDA; its CUDA may be newer than the driver: {reason}"
+            ) from error
 
     def _require(self, result: Any, action: str) -> Any:
         if result is None or result is False:

@@ -1,4 +1,5 @@
 import logging
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -103,11 +104,37 @@ def test_when_nothing_works_the_error_has_each_reason_and_nothing_is_kept(trt, t
     trt.refusing.add(("build_serialized_network", "fp16"))
     trt.spoil["fp32"] = 5
     with pytest.raises(
-        BackendError, match=r"FP16: .*build_serialized_network refused.*FP32: it failed the self-test.*openvino"
+        BackendError, match=r"FP16: .*build_serialized_network refused.*FP32: it failed the self-test.*`scale`"
     ):
-        started()
+        started(backend="tensorrt")
     assert not engines(tmp_path)
     assert not trt.cuda.alive
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"has_cuda": False}, "newer than the driver: CUDA initialization failure"),
+        ({"refusing": {("parse", "fp16"), ("parse", "fp32")}}, "could not parse"),
+        ({"refusing": {("build_serialized_network", "fp16"), ("build_serialized_network", "fp32")}}, "could not build"),
+        ({"spoil": {"fp16": 9, "fp32": 9}}, "failed the self-test"),
+    ],
+)
+def test_auto_goes_on_with_the_cpu_and_says_why_but_a_named_back_end_fails(trt, changes, cause):
+    vars(trt).update(changes)
+    backend = started()
+    assert backend.name == "openvino"
+    assert re.match(f"This machine's NVIDIA GPU is not used.*{cause}", *backend.warnings)
+    with pytest.raises(BackendError, match=cause):
+        started(backend="tensorrt")
+    assert not trt.cuda.alive
+
+
+def test_a_jetson_that_boots_with_other_memory_keeps_its_engine(trt):
+    started()
+    trt.cuda.memory -= 300 << 20
+    started()
+    assert trt.builds == ["fp16"]
 
 
 def test_nan_at_run_time_becomes_invalid_pixels(trt):

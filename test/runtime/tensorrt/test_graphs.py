@@ -14,11 +14,12 @@ def feed(left, right):
     return {"left": left[None, ..., None], "right": right[None, ..., None], "range": np.zeros(192, np.float32)}
 
 
-def test_both_graphs_follow_tensorrts_rules_and_agree_on_a_real_pair():
-    inputs, runs = feed(*(with_channels(view[:480, :736], 1) for view in sample_pair()[:2])), {}
+@pytest.mark.parametrize("model", [MODEL, open_model("gwcnet-hd")], ids=["rt", "hd"])
+def test_both_graphs_follow_tensorrts_rules_and_agree_on_a_real_pair(model):
+    inputs, runs = feed(*(with_channels(view[160:320, :512], 1) for view in sample_pair()[:2])), {}
     for precision in ("fp32", "fp16"):
-        runs[precision] = run_stepwise(load(MODEL, precision), inputs)
-        check_rules(load(MODEL, precision), runs[precision])
+        runs[precision] = run_stepwise(load(model, precision), inputs)
+        check_rules(load(model, precision), runs[precision])
     assert 0 < np.abs(runs["fp16"]["disparity"] - runs["fp32"]["disparity"]).mean() < 0.25
     assert largest_half(runs["fp16"]) < 65504 / 16
 

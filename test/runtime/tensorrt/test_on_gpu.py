@@ -39,7 +39,7 @@ class KernelContext:
     def execute_async_v3(self, stream):
         self.executions += 1
         if self.executions == 2 and self.fault:
-            return self.fault == "synchronises" and bool(self.cuda.api.cudaStreamSynchronize(stream))
+            return self.fault == "synchronises" and bool(self.cuda.api.cuStreamSynchronize(stream))
         with self.cupy.cuda.ExternalStream(stream):
             self.kernel((480,), (640,), tuple(self.addresses[name] for name in TENSORS))
         return True
@@ -47,7 +47,7 @@ class KernelContext:
 
 @pytest.fixture
 def cuda():
-    return Cuda(pytest.importorskip("cuda.bindings.runtime"))
+    return Cuda(pytest.importorskip("cuda.bindings.driver"))
 
 
 def run_frames(cuda, count, fault=None):
@@ -70,8 +70,9 @@ def test_real_cuda_moves_every_frame(cuda, fault, executions):
 
 def test_opening_and_closing_in_a_worker_leaks_no_gpu_memory(cuda):
     def free_after_use(_):
+        cuda.use()
         run_frames(cuda, 3)
-        return cuda.call("cudaMemGetInfo")
+        return cuda.call("cuMemGetInfo")
 
     with ThreadPoolExecutor(1) as pool:
         free = list(pool.map(free_after_use, range(30)))

@@ -33,7 +33,7 @@ def test_every_frame_gets_its_own_result_from_buffers_allocated_once():
     cuda = FakeCuda()
     runner, context = start(cuda)
     check_frames(runner, 100)
-    assert (context.executions, cuda.calls["cudaMalloc"], cuda.calls["cudaHostAlloc"]) == (2, 5, 4)
+    assert (context.executions, cuda.calls["cuMemAlloc"], cuda.calls["cuMemHostAlloc"]) == (2, 5, 4)
     context = weakref.ref(context)
     runner.close()
     gc.collect()
@@ -42,7 +42,7 @@ def test_every_frame_gets_its_own_result_from_buffers_allocated_once():
 
 
 @pytest.mark.parametrize(
-    "fault", ["refuses", "synchronises", "cudaStreamBeginCapture", "cudaStreamEndCapture", "cudaGraphInstantiate"]
+    "fault", ["refuses", "synchronises", "cuStreamBeginCapture", "cuStreamEndCapture", "cuGraphInstantiate"]
 )
 def test_the_plain_path_takes_over_when_capture_fails(fault, caplog):
     cuda = FakeCuda()
@@ -50,13 +50,13 @@ def test_the_plain_path_takes_over_when_capture_fails(fault, caplog):
 
     def succeeds(name):
         if cuda.captured is not None and fault == "synchronises":
-            cuda.cudaStreamSynchronize(None)
+            cuda.cuStreamSynchronize(None)
         return cuda.captured is None or fault != "refuses"
 
     runner, _ = start(cuda, succeeds)
     check_frames(runner, 5)
     assert "without a CUDA graph" in caplog.text
-    assert not cuda.calls["cudaGraphLaunch"]
+    assert not cuda.calls["cuGraphLaunch"]
     runner.close()
     assert not cuda.alive
 
@@ -64,22 +64,22 @@ def test_the_plain_path_takes_over_when_capture_fails(fault, caplog):
 @pytest.mark.parametrize(
     "failing",
     [
-        ("cudaStreamCreateWithFlags", 1),
-        ("cudaEventCreateWithFlags", 1),
-        ("cudaMalloc", 4),
-        ("cudaHostAlloc", 3),
-        ("cudaSetDevice", 2),
-        ("cudaMemcpyAsync", 1),
-        ("cudaMemcpyAsync", 4),
-        ("cudaGraphLaunch", 1),
-        ("cudaEventRecord", 2),
-        ("cudaEventSynchronize", 2),
+        ("cuStreamCreate", 1),
+        ("cuEventCreate", 1),
+        ("cuMemAlloc", 4),
+        ("cuMemHostAlloc", 3),
+        ("cuCtxSetCurrent", 3),
+        ("cuMemcpyHtoDAsync", 1),
+        ("cuMemcpyDtoHAsync", 2),
+        ("cuGraphLaunch", 1),
+        ("cuEventRecord", 2),
+        ("cuEventSynchronize", 2),
     ],
 )
 def test_a_failing_cuda_call_is_named_and_nothing_leaks(failing):
     cuda = FakeCuda()
     cuda.failing = failing
-    with pytest.raises(BackendError, match=f"{failing[0]} failed with cudaErrorMemoryAllocation"):
+    with pytest.raises(BackendError, match=f"{failing[0]} failed with CUDA_ERROR_OUT_OF_MEMORY"):
         check_frames(start(cuda)[0], 3)
     gc.collect()
     assert not cuda.alive
