@@ -23,6 +23,10 @@ class StereoNetwork(nn.Module, ABC):
     def training_outputs(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
         """What this network's loss reads."""
 
+    def grow_from(self, smaller: "StereoNetwork") -> bool:
+        """Takes its first weights from another kind of network, if it can."""
+        return False
+
     def streamline(self) -> None:
         """Swaps layers for faster ones that give the same result. The network can then no longer be saved."""
 

@@ -24,7 +24,7 @@ class Checkpoint:
 
 
 def describe(network: StereoNetwork) -> dict[str, Any]:
-    architecture = next(name for name, kind in ARCHITECTURES.items() if isinstance(network.config, kind))
+    architecture = next(name for name, kind in ARCHITECTURES.items() if type(network.config) is kind)
     return {"architecture": architecture, "config": asdict(network.config)}
 
 

@@ -66,16 +66,17 @@ class CornerUpsampler(nn.Module):
     It works on the grid of cell corners, where the 16 pixels around a corner share those four cells.
     """
 
-    def __init__(self, detail_channels: int, width: int) -> None:
+    def __init__(self, detail_channels: int, width: int, cell: int = CELL) -> None:
         super().__init__()
+        self._cell = cell
         self.detail = conv_bn(detail_channels, width, 1)
         self.to_corners = nn.Sequential(
             nn.Conv2d(width, width, 2, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU()
         )
-        self.across, self.down, self.trust = (nn.Conv2d(width, CELL * CELL, 1) for _ in range(3))
-        plain_bilinear = ((torch.arange(CELL) + 0.5) / CELL).logit()
-        self.across.bias = nn.Parameter(plain_bilinear.repeat(CELL))
-        self.down.bias = nn.Parameter(plain_bilinear.repeat_interleave(CELL))
+        self.across, self.down, self.trust = (nn.Conv2d(width, cell * cell, 1) for _ in range(3))
+        plain_bilinear = ((torch.arange(cell) + 0.5) / cell).logit()
+        self.across.bias = nn.Parameter(plain_bilinear.repeat(cell))
+        self.down.bias = nn.Parameter(plain_bilinear.repeat_interleave(cell))
 
     def forward(self, disparity: Tensor, hidden: Tensor, detail: Tensor) -> tuple[Tensor, Tensor]:
         """Disparity and confidence logits, with each corner's 16 pixels as channels."""
@@ -85,12 +86,11 @@ class CornerUpsampler(nn.Module):
         upper, lower = (_mix(rows[..., :-1], rows[..., 1:], across) for rows in (padded[:, :, :-1], padded[:, :, 1:]))
         return _mix(upper, lower, down), self.trust(corners).float()
 
-    @staticmethod
-    def spread(corners: Tensor) -> Tensor:
+    def spread(self, corners: Tensor) -> Tensor:
         """(N, 16, H/4 + 1, W/4 + 1) -> (N, H, W)."""
-        batch, _, rows, columns = corners.shape
-        pixels = corners.permute(0, 2, 3, 1).reshape(batch, rows, columns, CELL, CELL).transpose(2, 3)
-        return pixels.reshape(batch, rows * CELL, columns * CELL)[:, CELL // 2 : -CELL // 2, CELL // 2 : -CELL // 2]
+        (batch, _, rows, columns), cell = corners.shape, self._cell
+        pixels = corners.permute(0, 2, 3, 1).reshape(batch, rows, columns, cell, cell).transpose(2, 3)
+        return pixels.reshape(batch, rows * cell, columns * cell)[:, cell // 2 : -cell // 2, cell // 2 : -cell // 2]
 
 
 def _mix(start: Tensor, end: Tensor, share: Tensor) -> Tensor:

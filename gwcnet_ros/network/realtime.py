@@ -4,6 +4,7 @@ Volumes are (N, C, H, W, levels). A level is 4 pixels of disparity, and a cell i
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -39,26 +40,42 @@ class RealtimeConfig(Settings):
             object.__setattr__(self, name, tuple(_WIDTH.check(name, width) for width in widths))
 
 
+class Hint(NamedTuple):
+    disparity: Tensor
+    trust: Tensor  # the logit of confidence
+
+
+class Estimate(NamedTuple):
+    disparity: Tensor  # this and `trust` have each corner's pixels as channels
+    trust: Tensor
+    logits: Tensor  # of each cell's levels
+    level: Tensor
+    hidden: Tensor
+
+
 class ContrastStem(nn.Conv2d):
     """Filters that mostly ignore brightness, then a squash, so that faint texture counts like strong edges.
 
     It uses no statistic of the whole image, so a crop and the image it came from give the same features.
     """
 
-    def __init__(self, outputs: int) -> None:
+    BLINDNESS = 0.97  # to brightness
+
+    def __init__(self, outputs: int, cell: int) -> None:
         # A kernel wider than its stride, and even: otherwise fine texture matches only at multiples of the stride.
-        super().__init__(1, outputs, 4, 2, 1)
+        kernel, stride, padding = (4, 2, 1) if cell == CELL else (5, 1, 2)
+        super().__init__(1, outputs, kernel, stride, padding)
 
     def forward(self, grey: Tensor) -> Tensor:
-        kernel = 0.25 * (self.weight - 0.97 * self.weight.mean((2, 3), keepdim=True))
+        kernel = 0.25 * (self.weight - self.BLINDNESS * self.weight.mean((2, 3), keepdim=True))
         return F.softsign(F.conv2d(grey, kernel, self.bias, self.stride, self.padding))
 
 
 class FeaturePyramid(nn.Module):
-    def __init__(self, widths: tuple[int, int, int, int]) -> None:
+    def __init__(self, widths: tuple[int, int, int, int], cell: int) -> None:
         super().__init__()
         half, quarter, eighth, sixteenth = widths
-        self.stem = ContrastStem(half)
+        self.stem = ContrastStem(half, cell)
         self.to4 = conv_bn_relu(half, quarter, 4, 2)
         self.to8 = nn.Sequential(conv_bn_relu(quarter, eighth, 2, 2), separable(eighth))
         self.to16 = nn.Sequential(conv_bn_relu(eighth, sixteenth, 2, 2), conv_bn_relu(sixteenth, sixteenth))
@@ -126,25 +143,28 @@ class RealtimeGwcNet(StereoNetwork):
     any_range = True
     config: RealtimeConfig
 
-    def __init__(self, config: RealtimeConfig) -> None:
+    def __init__(self, config: RealtimeConfig, cell: int = CELL) -> None:
+        """With a smaller `cell` it is a second pass, which takes the first one's answer as a hint."""
         super().__init__()
-        self.config, quarter = config, config.feature_widths[1]
-        self.features = FeaturePyramid(config.feature_widths)
+        self.config, self._cell, quarter = config, cell, config.feature_widths[1]
+        self.features = FeaturePyramid(config.feature_widths, cell)
         self.describe = nn.Conv2d(quarter, config.groups * config.group_channels, 1)
         groups = torch.arange(config.groups).repeat_interleave(config.group_channels)
         self.register_buffer("same_group", (groups[:, None] == groups).float(), persistent=False)
         self.hourglass = FoldedHourglass(config)
         self.sharpness = nn.Conv2d(quarter, 1, 1)
         self.refiner = Refiner(quarter, config.refine_width)
-        self.upsampler = CornerUpsampler(quarter, config.refine_width)
+        self.upsampler = CornerUpsampler(quarter, config.refine_width, cell)
+        if cell != CELL:
+            self.heed = nn.Conv2d(quarter, 1, 1)
 
     def forward(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor]:
-        disparity, trust, _, _ = self._estimate(left, right, disparity_range)
+        disparity, trust, *_ = self.estimate(left, right, disparity_range)
         return self.upsampler.spread(disparity.relu()), self.upsampler.spread(trust.sigmoid())
 
     def training_outputs(self, left: Tensor, right: Tensor, disparity_range: int) -> list[Tensor]:
         """Disparity and confidence logits per pixel; level logits and the refined level per cell."""
-        disparity, trust, logits, level = self._estimate(left, right, disparity_range)
+        disparity, trust, logits, level, _ = self.estimate(left, right, disparity_range)
         return [self.upsampler.spread(disparity), self.upsampler.spread(trust), logits, level[:, 0]]
 
     def streamline(self) -> None:
@@ -156,22 +176,33 @@ class RealtimeGwcNet(StereoNetwork):
     def unquantised_layers(self) -> list[nn.Module]:
         return [self.hourglass.fold, self.refiner.hints]
 
-    def _estimate(self, left: Tensor, right: Tensor, disparity_range: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def estimate(self, left: Tensor, right: Tensor, disparity_range: int, hint: Hint | None = None) -> Estimate:
         pyramid = self.features(torch.cat([left.float() - MID_GREY, right.float() - MID_GREY]).permute(0, 3, 1, 2))
         detail, quarter, eighth, sixteenth = map(self._left_half, pyramid)
-        volume, below_zero = self._correlate(pyramid[1], disparity_range // CELL)
+        volume, below_zero = self._correlate(pyramid[1], disparity_range // self._cell)
         # The raw similarity keeps what is too thin to survive the fold.
         first, *others = (group.flatten(0, 3) for group in volume.chunk(self.config.groups, 1))
         similarity = sum(others, first).float()
         sharpness = self.sharpness(quarter).sigmoid().float().reshape(-1, 1) * (12 / self.config.groups)
         logits = self.hourglass(volume, eighth, sixteenth).float() + sharpness * similarity
+        if hint:
+            logits = logits + self._favour(hint, quarter, logits.shape[1])
         level, hidden = self.refiner(logits, similarity, below_zero, quarter)
-        return *self.upsampler(level * CELL, hidden, detail), logits.view(volume[:, 0].shape), level
+        disparity, trust = self.upsampler(level * self._cell, hidden, detail)
+        return Estimate(disparity, trust, logits.view(volume[:, 0].shape), level, hidden)
+
+    def _favour(self, hint: Hint, features: Tensor, levels: int) -> Tensor:
+        """For the levels near the hint's: more where it is sure, and where the image has no detail."""
+        weight = 5 * (self.heed(features).float() + hint.trust / 2 - 1).sigmoid()
+        ladder = torch.arange(levels, device=weight.device).to(weight.dtype)
+        distance = (ladder - hint.disparity.reshape(-1, 1) / self._cell).abs()
+        return weight.reshape(-1, 1) * (1.5 - distance / 2).clamp(0, 1)
 
     def _left_half(self, both: Tensor) -> Tensor:
         if self.training:  # or the gradient loses its memory layout, and all that follows is slow
             return both.permute(0, 2, 3, 1)[: both.shape[0] // 2].permute(0, 3, 1, 2)
-        return both[: both.shape[0] // 2]
+        # Not a slice: TensorRT 10 has failed to build a convolution and ReLU that are then split.
+        return both.index_select(0, torch.arange(both.shape[0] // 2, device=both.device))
 
     def _correlate(self, features: Tensor, levels: int) -> tuple[Tensor, Tensor]:
         """Cosine similarity in each group; and its sum at level -1, since a fraction is read from both sides."""

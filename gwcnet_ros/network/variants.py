@@ -4,14 +4,16 @@ from typing import Any
 
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.network.base import StereoNetwork
+from gwcnet_ros.network.fine import FineConfig, FineGwcNet
 from gwcnet_ros.network.paper import GwcNet, PaperConfig
 from gwcnet_ros.network.realtime import RealtimeConfig, RealtimeGwcNet
 
 Config = PaperConfig | RealtimeConfig
 # Checkpoints store these keys.
-ARCHITECTURES: dict[str, type[Config]] = {"paper": PaperConfig, "realtime": RealtimeConfig}
+ARCHITECTURES: dict[str, type[Config]] = {"paper": PaperConfig, "realtime": RealtimeConfig, "fine": FineConfig}
 VARIANTS: dict[str, Config] = {
     "gwcnet-rt": RealtimeConfig(),
+    "gwcnet-hd": FineConfig(),
     "gwcnet-g": PaperConfig(concat_channels=0),
     "gwcnet-gc": PaperConfig(concat_channels=12),
     "gwcnet-cat": PaperConfig(groups=0, concat_channels=32),
@@ -22,6 +24,8 @@ VARIANTS: dict[str, Config] = {
 
 
 def build_network(config: Config) -> StereoNetwork:
+    if isinstance(config, FineConfig):
+        return FineGwcNet(config)
     return GwcNet(config) if isinstance(config, PaperConfig) else RealtimeGwcNet(config)
 
 
