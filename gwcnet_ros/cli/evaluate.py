@@ -1,7 +1,8 @@
-"""Measure disparity error on a dataset, beside SGBM."""
+"""Measure disparity error on a dataset, beside SGBM; and, on drives, what a robot would hit."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from gwcnet_ros.cli.flags import add_settings, given_settings
@@ -40,6 +41,8 @@ def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     from gwcnet_ros.evaluation import reports
+    from gwcnet_ros.evaluation.drive_scores import count_drive
+    from gwcnet_ros.evaluation.drives import find_drives
     from gwcnet_ros.evaluation.layouts import open_dataset
     from gwcnet_ros.evaluation.methods import SGBM, open_method
     from gwcnet_ros.evaluation.scoring import outcomes, select_pairs
@@ -51,6 +54,7 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         reports.check_report_path(arguments.json)
     dataset = open_dataset(arguments.dataset, arguments.list_root)
+    drives = [] if arguments.dataset.is_file() else find_drives(dataset.pairs)
     models = [open_method(replace(settings, model=name)) for name in names]
     dataset, split = select_pairs(dataset, "test" if arguments.submission else arguments.split, models)
     pairs = tqdm(dataset.pairs, unit="pair", disable=None, leave=False)
@@ -67,6 +71,10 @@ def run(arguments: Namespace) -> None:
         report.add(outcome)
         if arguments.error_maps:
             report.write_error_map(arguments.error_maps, outcome)
+    for drive, model in product(drives, models):
+        assert model.matcher
+        for counts in tqdm(count_drive(model.matcher, drive), drive.name, len(drive.pairs), leave=False, disable=None):
+            report.add_drive_frame(model, drive.name, counts)
     print(report.table())
     if arguments.json:
         reports.write_report(arguments.json, report.as_json())

@@ -7,7 +7,7 @@ import numpy as np
 
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.stereo.files import read_disparity, read_image
-from gwcnet_ros.stereo.images import checked_pair
+from gwcnet_ros.stereo.images import checked_pair, with_channels
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class PairFiles:
     right: Path
     truth: Path | None
     split: str = "train"  # or `val` as in the paper, or `test`, which has no labels
+    doubt: Path | None = None  # a picture that is white where training should teach low confidence
 
     def read(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Left and right as uint8, and the left view's disparity, which is NaN where unlabelled."""
@@ -49,6 +50,12 @@ class PairFiles:
         if truth.shape != left.shape[:2]:
             raise InputError(f"{self.left} and {self.truth} differ in size; use one resolution of the dataset.")
         return left, right, truth
+
+    def read_doubt(self, shape: tuple[int, ...]) -> np.ndarray:
+        doubt = with_channels(read_image(self.doubt), 1) if self.doubt else np.zeros(shape, np.uint8)
+        if doubt.shape != shape:
+            raise InputError(f"{self.left} and {self.doubt} differ in size; use one resolution of the dataset.")
+        return (doubt > 0).view(np.uint8)
 
 
 @dataclass(frozen=True)

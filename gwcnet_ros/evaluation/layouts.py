@@ -6,6 +6,7 @@ A pair is listed if any one of its files exists, so that a missing file is notic
 import glob
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from gwcnet_ros.errors import InputError
@@ -20,6 +21,7 @@ from gwcnet_ros.evaluation.datasets import (
     Dataset,
     PairFiles,
 )
+from gwcnet_ros.evaluation.drives import is_drive
 from gwcnet_ros.stereo.files import DISPARITY_SUFFIXES, IMAGE_SUFFIXES, files_by_name, read_bytes
 
 KITTI_2012_VALIDATION = frozenset(range(180, 194))
@@ -126,10 +128,18 @@ def _plain_folder(root: Path) -> Dataset | None:
         return None
     kinds = {"left": IMAGE_SUFFIXES, "right": IMAGE_SUFFIXES, "disparity": DISPARITY_SUFFIXES}
     found = {folder: files_by_name(root / folder, suffixes) for folder, suffixes in kinds.items()}
-    pairs = []
+    doubts, pairs = files_by_name(root / "doubt", IMAGE_SUFFIXES), []
     for name in sorted(set().union(*found.values())):
         left, right, truth = (files.get(name, root / folder / f"{name}.*") for folder, files in found.items())
-        pairs.append(PairFiles(name, left, right, truth))
+        pairs.append(PairFiles(name, left, right, truth, doubt=doubts.get(name)))
+    return Dataset(OWN_DATA, "disparity", pairs) if pairs else None
+
+
+def _drives(root: Path) -> Dataset | None:
+    found = {folder.name: _plain_folder(folder) for folder in sorted(root.iterdir()) if is_drive(folder)}
+    pairs = [
+        replace(pair, name=f"{name}/{pair.name}") for name, drive in found.items() if drive for pair in drive.pairs
+    ]
     return Dataset(OWN_DATA, "disparity", pairs) if pairs else None
 
 
@@ -163,4 +173,5 @@ _LAYOUTS: tuple[Callable[[Path], Dataset | None], ...] = (
     _scene_flow,
     _eth3d,
     _middlebury,
+    _drives,
 )

@@ -19,6 +19,7 @@ class Method:
     description: str
     match: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]  # dense disparity, and what is valid
     authors_format: InputFormat | None = None  # set for the paper's networks, which get the authors' padding
+    matcher: StereoMatcher | None = None
 
     def estimate(self, left: np.ndarray, right: np.ndarray, padded: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         if self.authors_format is None:
@@ -52,7 +53,7 @@ def as_method(name: str, matcher: StereoMatcher, is_paper: bool) -> Method:
         return result.disparity, result.valid
 
     backend = matcher.backend
-    return Method(name, backend.description, match, backend.input_format if is_paper else None)
+    return Method(name, backend.description, match, backend.input_format if is_paper else None, matcher)
 
 
 def _architecture(name: str) -> str:

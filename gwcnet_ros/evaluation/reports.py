@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from gwcnet_ros.atomic import check_unused, write_atomically
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.evaluation.datasets import Benchmark, Dataset
+from gwcnet_ros.evaluation.drive_scores import FIGURES, figures
 from gwcnet_ros.evaluation.methods import SGBM, Method
 from gwcnet_ros.evaluation.metrics import MAX_TRUTH, METRICS, Score, average
 from gwcnet_ros.evaluation.scoring import SPLIT_NAMES, Outcome
@@ -23,10 +25,14 @@ class Report:
     def __init__(self, dataset: Dataset, split: str, methods: list[Method]) -> None:
         self._dataset, self._split = dataset, split
         self._scores: dict[Method, dict[str, Score]] = {method: {} for method in methods}
+        self._drives: dict[Method, dict[str, Counter[str]]] = {}
 
     def add(self, outcome: Outcome) -> None:
         if outcome.score:
             self._scores[outcome.method][outcome.pair.name] = outcome.score
+
+    def add_drive_frame(self, method: Method, drive: str, counts: Counter[str]) -> None:
+        self._drives.setdefault(method, {}).setdefault(drive, Counter()).update(counts)
 
     def table(self) -> str:
         means, metric, skipped = self._means(), self._dataset.benchmark.metric, len(self._skipped())
@@ -42,14 +48,27 @@ class Report:
             baseline = getattr(means[SGBM], part)[metric]
             for method, score in means.items():
                 errors = getattr(score, part)
-                figures = [*errors.values(), errors[metric] / baseline if baseline else math.nan, score.kept_percent]
-                lines.append(method.name.ljust(name_width) + _cells([f"{x:.2f}" for x in figures], headings))
-        return "\n".join(lines)
+                row = [*errors.values(), errors[metric] / baseline if baseline else math.nan, score.kept_percent]
+                lines.append(method.name.ljust(name_width) + _cells([f"{x:.2f}" for x in row], headings))
+        return "\n".join(lines + [line for method in self._drives for line in self._drive_table(method)])
+
+    def _drive_table(self, method: Method) -> list[str]:
+        scored, title = self._drive_figures(method), f"Drives, {method.name}"
+        rows = [*scored["each"].items(), ("all", scored["all"])]
+        width, headings = max(len(title), *map(len, scored["each"])) + 2, list(FIGURES)
+        lines = [name.ljust(width) + _cells([f"{x:.2f}" for x in row.values()], headings) for name, row in rows]
+        return ["", title.ljust(width) + _cells(headings, headings), *lines]
+
+    def _drive_figures(self, method: Method) -> dict[str, Any]:
+        drives = self._drives[method]
+        each = {name: figures(counts) for name, counts in drives.items()}
+        return {"all": figures(sum(drives.values(), Counter())), "each": each}
 
     def as_json(self) -> str:
         models = [
             {"name": method.name, "description": method.description, **_plain(asdict(mean))}
             | {"pairs": {name: _plain(asdict(score)) for name, score in self._scores[method].items()}}
+            | ({"drives": self._drive_figures(method)} if method in self._drives else {})
             for method, mean in self._means().items()
         ]
         dataset = {"dataset": self._dataset.benchmark.name, "labels": self._dataset.labels, "split": self._split}

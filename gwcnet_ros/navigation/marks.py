@@ -12,6 +12,7 @@ from gwcnet_ros.pixels import morph, row_above, row_below
 
 # An island is no obstacle if it has so few cells, or if they add up to so few metres.
 SPECK_CELLS, SPECK_LENGTH = 2, 0.05
+STEP, FAINT = 1.5, 3  # pixels of disparity; grey levels
 SURE_CELLS = 35  # islands from this size need no second frame
 MIN_WIDTH, MIN_COLUMNS = 0.25, 4  # metres and cells, of a drop or a blank wall
 
@@ -43,13 +44,24 @@ def _standing(terrain: Terrain) -> Marks:
     """On a plain surface the network only guesses, so things are marked by their edges and texture."""
     # The cells behind a nearer one are left out, so that each island has one depth.
     is_in_front = cv2.dilate(terrain.disparity, None) < 1.15 * terrain.disparity + 1
-    marked = terrain.raised & (terrain.depth <= terrain.reach) & ~terrain.grid.is_plain & is_in_front
+    marked = (
+        terrain.raised & (terrain.depth <= terrain.reach) & (~terrain.grid.is_plain | _is_top(terrain)) & is_in_front
+    )
     cells = np.flatnonzero(marked)
     islands = cv2.connectedComponents(marked.view(np.uint8))[1].take(cells)
     size = np.bincount(islands).take(islands)
     length = size * terrain.depth.take(cells) * (terrain.grid.tall / terrain.grid.rig.left.fy)
     marks = Marks(cells, terrain.range.take(cells), terrain.height.take(cells), size >= SURE_CELLS)
     return marks.only((size > SPECK_CELLS) & (length > SPECK_LENGTH))
+
+
+def _is_top(terrain: Terrain) -> np.ndarray:
+    """Cells under a step in depth. The network's guesses are smooth, so it has seen an outline there, however faint."""
+    is_top, above = np.zeros_like(terrain.known), terrain.disparity[:-3]
+    floor_step = terrain.floor_disparity[3:] - terrain.floor_disparity[:-3]
+    is_top[3:] = (above >= 0) & (terrain.disparity[3:] - above > floor_step + STEP)
+    is_top[3:] &= cv2.absdiff(terrain.grid.grey[3:], terrain.grid.grey[:-3])[:, ::2] >= FAINT
+    return is_top
 
 
 def _span(terrain: Terrain, band: Band) -> Marks:

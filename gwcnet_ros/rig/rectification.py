@@ -29,8 +29,9 @@ def readings(left: Calibration, right: Calibration, baseline: float, raw: bool) 
     )
     if left.pose:
         return [rig, *exchanged]
-    # Drivers often give P[3] the wrong sign.
-    return [replace(rig, direction=Direction.RIGHT, remarks=(MISPLACED,)), *exchanged, rig]
+    # Drivers often give P[3] the wrong sign. A negative one in the left camera is depthai-ros's convention.
+    remarks = (MISPLACED,) if _views(left, right)[1].tx else ()
+    return [replace(rig, direction=Direction.RIGHT, remarks=remarks), *exchanged, rig]
 
 
 def _rectify(left: Calibration, right: Calibration, baseline: float, raw: bool) -> RectifiedRig:

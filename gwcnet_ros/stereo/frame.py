@@ -104,6 +104,12 @@ class StereoFrame:
         return depth
 
     @cached_property
+    def depth_millimetres(self) -> np.ndarray:
+        """uint16; 0 without a finite depth, or from 65.535 m on."""
+        millimetres = cv2.multiply(np.fmin(np.fmax(self.depth, 0), 70), 1000.0, dtype=cv2.CV_16U)
+        return cv2.threshold(millimetres, 2**16 - 2, 0, cv2.THRESH_TOZERO_INV)[1]
+
+    @cached_property
     def cloud(self) -> np.ndarray:
         """float32 HxWx3 of x, y, z; NaN without a finite depth. `use_color` adds a value with the bits 0x00RRGGBB."""
         cloud = np.empty((*self.depth.shape, 3 + self._settings.use_color), np.float32)

@@ -1,4 +1,4 @@
-"""Lowers confidence where the images show that a match cannot be trusted, and the network has not learnt to see it.
+"""Overrules the network where the images show what it has not learnt to see.
 
 The checks work on cells of 4x4 pixels.
 """
@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 
 from gwcnet_ros.pixels import enlarge, middles, morph, shrink
+from gwcnet_ros.stereo.rails import Rail, find_rails
 
 CELL = 4
-DOUBT = 0.6
+DOUBT, RAIL_CONFIDENCE = 0.6, 0.8
+RAIL_REACH = 35  # cells
 # Blocks of 2x2 cells that differ by less than this many grey levels, over this many blocks, show only sensor noise.
 MIN_CONTRAST, CONTRAST_BLOCKS = 3, 13
 # A stretch of a row repeats if one fine pitch holds this share of its contrast.
@@ -22,16 +24,19 @@ _PAIR, _AROUND = np.arange(2)[:, None], np.arange(-1, 2)[:, None, None, None]
 SHARP, BLURRED, MAX_BLUR_POWER = 0.135, 0.09, 4
 
 
-def lower_confidence(confidence: np.ndarray, disparity: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
-    """Works in place. The views are grey uint8."""
+def check_match(confidence: np.ndarray, disparity: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """Changes both maps in place. The views are grey uint8."""
     halves = shrink(left, 2), shrink(right, 2)
     cells = shrink(halves[0], 2)
     if (power := _blur_power(cells)) > 1:
         cv2.pow(confidence, power, dst=confidence)
+    flat = morph(morph(cells, cv2.MORPH_GRADIENT, 1, 5) < FLAT, cv2.MORPH_OPEN, 1, BAND_LENGTH)
+    for rail in find_rails(flat, middles(disparity, CELL), cells, shrink(halves[1], 2), CELL):
+        _mend(rail, confidence, disparity)
     disparity = middles(disparity, CELL)
     in_both_views = disparity < CELL * np.arange(cells.shape[1], dtype=np.float32)
     is_doubted = middles(confidence, CELL) < DOUBT
-    useless = _ghosts(disparity, in_both_views & ~is_doubted, *halves) | _level_bands(cells, in_both_views & is_doubted)
+    useless = _ghosts(disparity, in_both_views & ~is_doubted, *halves) | _level_bands(flat, in_both_views & is_doubted)
     useless |= enlarge(_blank(shrink(cells, 2)), 2, cells.shape)
     if (fences := _fences(left, disparity, ~is_doubted)) is not None:
         useless |= fences
@@ -39,6 +44,15 @@ def lower_confidence(confidence: np.ndarray, disparity: np.ndarray, left: np.nda
         top, last = rows[0], rows[-1] + 1
         part = confidence[CELL * top : CELL * last if last < len(cells) else None]
         np.copyto(part, 0, where=enlarge(useless[top:last], CELL, part.shape))
+
+
+def _mend(rail: Rail, confidence: np.ndarray, disparity: np.ndarray) -> None:
+    """A rail is straight, so it is known between two tips, and for a short way from one."""
+    window = np.s_[CELL * rail.row : CELL * (rail.row + 1), CELL * rail.start : CELL * rail.stop]
+    along = np.arange(CELL * (rail.stop - rail.start))
+    first, last = rail.tips
+    disparity[window] = np.linspace(first or last, last or first, len(along))
+    confidence[window] = RAIL_CONFIDENCE * (all(rail.tips) | ((along if first else along[::-1]) < CELL * RAIL_REACH))
 
 
 def _blank(blocks: np.ndarray) -> np.ndarray:
@@ -56,7 +70,11 @@ def _blur_power(cells: np.ndarray) -> int:
         )
         for step in (1, 4)
     )
-    return round(float(np.interp((near / (far + 1)).min(), (BLURRED, SHARP), (MAX_BLUR_POWER, 1))))
+    return round(
+        float(
+            np.interp(((near + cells.size / 2) / (far + cells.size / 2)).min(), (BLURRED, SHARP), (MAX_BLUR_POWER, 1))
+        )
+    )
 
 
 def _ghosts(disparity: np.ndarray, trusted: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -84,9 +102,8 @@ def _ghosts(disparity: np.ndarray, trusted: np.ndarray, left: np.ndarray, right:
     return ghosts
 
 
-def _level_bands(cells: np.ndarray, is_doubted: np.ndarray) -> np.ndarray:
+def _level_bands(flat: np.ndarray, is_doubted: np.ndarray) -> np.ndarray:
     """A plain rail holds no evidence anywhere along it, so doubt about most of it is doubt about all."""
-    flat = morph(morph(cells, cv2.MORPH_GRADIENT, 1, 5) < FLAT, cv2.MORPH_OPEN, 1, BAND_LENGTH)
     bands = flat & ~morph(flat, cv2.MORPH_OPEN, BAND_HEIGHT, 1)
     if not (doubted := bands & is_doubted).any():
         return doubted

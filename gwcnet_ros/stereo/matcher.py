@@ -8,11 +8,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gwcnet_ros.errors import InputError
+from gwcnet_ros.errors import BackendError, InputError
 from gwcnet_ros.runtime.base import Backend
 from gwcnet_ros.runtime.selection import open_backend
 from gwcnet_ros.settings import MatcherSettings
-from gwcnet_ros.stereo.image_checks import lower_confidence
+from gwcnet_ros.stereo.image_checks import check_match
 from gwcnet_ros.stereo.images import check_size, checked_pair, pad_into, with_channels
 
 # Apart from the cost volume, a model needs about as much memory as this many more disparities would.
@@ -44,7 +44,8 @@ class StereoMatcher:
         name = backend.name if isinstance(backend, Backend) else backend
         chosen = {"model": os.fspath(model), "backend": name, "disparity_range": disparity_range, "threads": threads}
         self.settings = MatcherSettings.from_values(chosen | options)
-        self.backend = backend if isinstance(backend, Backend) else open_backend(self.settings)
+        self._failed: dict[str, str] = {}  # why each back end that had started could not go on
+        self.backend = backend if isinstance(backend, Backend) else open_backend(self.settings, self._failed)
         self._lock = threading.Lock()
 
     @classmethod
@@ -68,7 +69,7 @@ class StereoMatcher:
             disparity, confidence = (output[window].copy() for output in self.backend.run())
         failed = _zero_failed_pixels(disparity, confidence)
         if self.settings.image_checks:
-            lower_confidence(confidence, disparity, with_channels(left, 1), with_channels(right, 1))
+            check_match(confidence, disparity, with_channels(left, 1), with_channels(right, 1))
         valid = self._valid(disparity, confidence)
         if failed is None:
             return StereoResult(disparity, confidence, valid)
@@ -104,7 +105,14 @@ class StereoMatcher:
                 f"{width}x{height} with a disparity_range of {self.disparity_range} needs about {needed / 1e9:.0f} GB, "
                 f"and this machine has {installed / 1e9:.0f} GB. Lower `disparity_range`, or shrink the images."
             )
-        return self.backend.prepare(wanted.round_up(height), wanted.round_up(width))
+        while True:
+            try:
+                return self.backend.prepare(wanted.round_up(height), wanted.round_up(width))
+            except BackendError as error:
+                if self.settings.backend != "auto":
+                    raise
+                self._failed[self.backend.name] = str(error)
+                self.backend = open_backend(self.settings, self._failed)
 
 
 def _zero_failed_pixels(disparity: np.ndarray, confidence: np.ndarray) -> np.ndarray | None:

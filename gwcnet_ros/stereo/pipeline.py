@@ -55,6 +55,11 @@ class StereoPipeline:
         pair = checked_pair(left, right, same_size=rig is None)
         return self._tracker_for(rig, pair).rectify(*pair).scaled(self.settings.scale)
 
+    def model_input(self, left: np.ndarray, right: np.ndarray, rig: StereoRig | None) -> tuple[np.ndarray, np.ndarray]:
+        """The grey images that a model would get."""
+        views = self.rectify(left, right, rig)
+        return views.model_input(1, self._search_start(views))
+
     def prepare(self, views: Views) -> None:
         """Does the one-off work for such pairs now."""
         self.matcher.prepare(*views.matched_size(self._search_start(views)))

@@ -51,18 +51,21 @@ class Views:
         height, width = self.turned[0].shape[:2]
         return height, min(width + max(-start, 0), max(width, MAX_LONG_SIDE))
 
+    def model_input(self, channels: int, start: int) -> tuple[np.ndarray, np.ndarray]:
+        """The turned pair, moved so that the disparity `start` becomes 0."""
+        left, right = self.grey if channels == 1 else self.turned
+        if not start:
+            return left, right
+        width = self.matched_size(start)[1]
+        margin = width - left.shape[1]
+        return _shifted(left, margin, width), _shifted(right, margin + start, width)
+
     def match(self, matcher: StereoMatcher, start: int) -> StereoResult:
         """Of the turned pair, searched from the disparity `start`."""
-        left, right = self.grey if matcher.backend.input_format.channels == 1 else self.turned
+        found = matcher(*self.model_input(matcher.backend.input_format.channels, start))
         if not start:
-            return self._where_seen(matcher(left, right), start)
-        margin = self.matched_size(start)[1] - left.shape[1]
-        found = matcher(
-            *(
-                _shifted(view, shift, left.shape[1] + margin)
-                for view, shift in ((left, margin), (right, margin + start))
-            )
-        )
+            return self._where_seen(found, start)
+        margin = found.valid.shape[1] - self.turned[0].shape[1]
         disparity = found.disparity[:, margin:] + np.float32(start)
         result = replace(
             found,

@@ -12,7 +12,7 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.rig.calibration import Calibration
 
 
-@pytest.mark.parametrize(("left_tx", "right_tx", "warns"), [(0, -50, 0), (50, 0, 0), (-50, 0, 1), (0, 50, 1)])
+@pytest.mark.parametrize(("left_tx", "right_tx", "warns"), [(0, -50, 0), (50, 0, 0), (-50, 0, 0), (0, 50, 1)])
 def test_the_baseline_is_found_wherever_the_driver_puts_it(left_tx, right_tx, warns):
     rig = StereoRig.from_cameras(replace(LEFT, tx=left_tx), replace(RIGHT, tx=right_tx))
     pipeline = StereoPipeline(known_matcher())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rigs import paste, plane
 
 from gwcnet_ros.evaluation.sample import sample_pair
-from gwcnet_ros.stereo.image_checks import lower_confidence
+from gwcnet_ros.stereo.image_checks import check_match
 from gwcnet_ros.stereo.images import with_channels
 
 SURE = np.float32(0.8)
@@ -16,7 +16,7 @@ SURE = np.float32(0.8)
 
 def checked(left, right, disparity=25, confidence=SURE):
     confidence = np.full(left.shape, confidence, np.float32)
-    lower_confidence(confidence, np.full(left.shape, disparity, np.float32), left, right)
+    check_match(confidence, np.full(left.shape, disparity, np.float32), left, right)
     return confidence
 
 
@@ -71,6 +71,26 @@ def test_doubt_about_most_of_a_plain_rail_is_doubt_about_all_of_it():
     confidence[200:240, :300] = confidence[200:240, 360:] = 0.3
     assert checked(left, right).all()
     assert np.flatnonzero(checked(left, right, 25, confidence)[:, 330] == 0).tolist() == list(range(196, 244))
+
+
+@pytest.mark.parametrize(("tips", "known"), [((120, 384), np.s_[124:396]), ((120,), np.s_[124:256])])
+def test_a_thin_rail_gets_the_disparity_of_its_tips(tips, known):
+    left, right = paste(plane(10), np.full((12, 280), 20, np.uint8), 200, 120, 30)
+    disparity, confidence = np.full(left.shape, 10, np.float32), np.full(left.shape, SURE)
+    for start in tips:
+        disparity[200:212, start : start + 16] = 30
+    check_match(confidence, disparity, left, right)
+    assert (disparity[205, known] == 30).all()
+    assert confidence[205, known].all()
+    assert not (confidence * (disparity < 30))[205, 124:396].any()
+
+
+def test_a_plain_stripe_behind_a_near_thing_is_no_rail():
+    left, right = paste(plane(10), np.full((12, 280), 20, np.uint8), 200, 120, 10)
+    disparity = np.full(left.shape, 10, np.float32)
+    disparity[200:212, 60:136] = 30
+    check_match(np.full(left.shape, SURE), disparity, left, right)
+    assert (disparity[205, 136:] == 10).all()
 
 
 @pytest.mark.parametrize(("length", "power"), [(1, 1), (7, 1), (25, 4)])

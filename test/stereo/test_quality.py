@@ -1,4 +1,4 @@
-"""What the shipped model must do, through the default matcher."""
+"""What the shipped models must do, with default settings. Both must know what they cannot see."""
 
 import cv2
 import numpy as np
@@ -12,6 +12,12 @@ from gwcnet_ros.evaluation.sgbm import best_sgbm
 from gwcnet_ros.stereo.images import with_channels
 
 SAMPLE = sample_pair()
+FINE = StereoMatcher("gwcnet-hd")
+
+
+@pytest.fixture(params=["gwcnet-rt", "gwcnet-hd"])
+def either(request, matcher):
+    return FINE if request.param == "gwcnet-hd" else matcher
 
 
 def noise(seed, shape=(480, 640)):
@@ -71,28 +77,28 @@ UNMATCHABLE = {
 
 
 @pytest.mark.parametrize("case", UNMATCHABLE)
-def test_a_pair_that_cannot_be_matched_is_invalid(matcher, case):
-    assert matcher(*UNMATCHABLE[case]).valid.mean() < 0.02
+def test_a_pair_that_cannot_be_matched_is_invalid(either, case):
+    assert either(*UNMATCHABLE[case]).valid.mean() < 0.02
 
 
 @pytest.mark.parametrize(
     "border", [np.s_[:60], np.s_[-60:], np.s_[:, :60], np.s_[:, -60:]], ids=["top", "bottom", "left", "right"]
 )
-def test_a_black_border_is_invalid(matcher, border):
+def test_a_black_border_is_invalid(either, border):
     left, right = plane()
     left[border] = right[border] = 0
-    assert matcher(left, right).valid[border].mean() < 0.02
+    assert either(left, right).valid[border].mean() < 0.02
 
 
 @pytest.mark.parametrize("shift", [200, 230, 300])
-def test_a_box_nearer_than_the_range_is_not_read_as_far(matcher, shift):
-    result = matcher(*paste(plane(), texture(480, 640, seed=1)[:100, :100], 190, 400, shift))
+def test_a_box_nearer_than_the_range_is_not_read_as_far(either, shift):
+    result = either(*paste(plane(), texture(480, 640, seed=1)[:100, :100], 190, 400, shift))
     assert result.valid[190:290, 400:500].mean() < 0.05
 
 
 @pytest.mark.parametrize("column", [270, 271, 272, 273])
-def test_a_box_has_no_flying_or_occluded_pixels(matcher, column):
-    result = matcher(*paste(plane(), texture(480, 640, seed=1)[:100, :100], 190, column, 50))
+def test_a_box_has_no_flying_or_occluded_pixels(either, column):
+    result = either(*paste(plane(), texture(480, 640, seed=1)[:100, :100], 190, column, 50))
     assert not (result.valid & (result.disparity > 50 / 1.8) & (result.disparity < 50 / 1.2)).any()
     assert right_and_valid(result, 50)[190:290, column : column + 100].mean() > 0.8
     assert result.valid[:, :25].mean() < 0.01
@@ -100,37 +106,37 @@ def test_a_box_has_no_flying_or_occluded_pixels(matcher, column):
 
 
 @pytest.mark.parametrize("round_blob", [False, True])
-def test_a_light_in_one_view_is_no_obstacle(matcher, round_blob):
+def test_a_light_in_one_view_is_no_obstacle(either, round_blob):
     left, right = plane()
     if round_blob:
         cv2.circle(left, (330, 230), 30, 255, -1)
     else:
         left[200:260, 300:360] = 255
-    result = matcher(left, right)
+    result = either(left, right)
     assert np.abs(result.disparity - 25)[result.valid].max() < 2
 
 
 @pytest.mark.parametrize("period", [8, 16, 21, 40])
 @pytest.mark.parametrize("sharpness", [1, 50])
-def test_stripes_are_right_or_invalid(matcher, period, sharpness):
+def test_stripes_are_right_or_invalid(either, period, sharpness):
     wave = 128 + 80 * np.tanh(sharpness * np.sin(2 * np.pi * (np.arange(800) + 0.5) / period))
-    result = matcher(*plane(surface=np.tile(wave.astype(np.uint8), (480, 1))))
+    result = either(*plane(surface=np.tile(wave.astype(np.uint8), (480, 1))))
     assert (result.valid & (np.abs(result.disparity - 25) > 2)).mean() <= 0.1
 
 
-def test_the_dark_does_not_make_kept_pixels_much_worse(matcher):
+def test_the_dark_does_not_make_kept_pixels_much_worse(either):
     dark = [with_noise(with_channels(view, 1) / 10, 2, seed) for seed, view in enumerate(SAMPLE[:2])]
-    assert sample_score(matcher, *dark).kept["bad-2"] <= 2 * sample_score(matcher).kept["bad-2"]
+    assert sample_score(either, *dark).kept["bad-2"] <= 2 * sample_score(either).kept["bad-2"]
 
 
-def test_confidence_is_calibrated_on_fresh_scenes(matcher):
+def test_confidence_is_calibrated_on_fresh_scenes(either):
     pytest.importorskip("numba")
     from gwcnet_ros.training.scenes import SceneGenerator
 
     scenes, rng, hits = SceneGenerator(seed=777, texture_copies=1), np.random.default_rng(777), []
     for _ in range(24):
         sample = scenes(rng, 256, 512, 192)
-        result = matcher(sample.left, sample.right)
+        result = either(sample.left, sample.right)
         hits.append((np.abs(result.disparity - sample.disparity) <= 2)[np.abs(result.confidence - 0.9) <= 0.05])
     assert np.concatenate(hits).mean() >= 0.85
 
@@ -158,8 +164,8 @@ def test_a_slanted_plane_is_read_without_bias_or_locking(matcher, across, down):
     assert np.histogram(result.disparity[result.valid] % 1, 5)[0].max() < 0.24 * result.valid.sum()
 
 
-def test_identical_views_are_far_away(matcher):
-    result = matcher(SAMPLE.left, SAMPLE.left)
+def test_identical_views_are_far_away(either):
+    result = either(SAMPLE.left, SAMPLE.left)
     assert np.median(result.disparity) < 0.1
     assert result.disparity[result.valid].max() < 1
 
