@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gwcnet_ros import __version__
-from gwcnet_ros.cli import bag, bench, build, calibrate, check, demo, evaluate, export, infer, node, play, train
+from gwcnet_ros.cli import adapt, bag, bench, build, calibrate, check, demo, evaluate, export, infer, node, play, train
 from gwcnet_ros.errors import GwcNetError
 from gwcnet_ros.memory import keep_freed_memory
 
@@ -23,6 +23,7 @@ COMMANDS = {
     "play": play,
     "eval": evaluate,
     "bench": bench,
+    "adapt": adapt,
     "train": train,
     "export": export,
 }
@@ -32,6 +33,7 @@ EXAMPLES = """examples:
   gwcnet infer l.png r.png --out results  disparity and a picture
   gwcnet bag drive --out drive_depth      a bag, with depth added
   gwcnet calibrate left/ right/ --board 8x6 --square 0.025 --out rig
+  gwcnet adapt drive --out adapted        a model that has learnt the recording's scenes
   gwcnet eval ~/data/kitti2015            error, beside SGBM
   gwcnet export kitti15.ckpt --out model  a checkpoint as a model folder
 """

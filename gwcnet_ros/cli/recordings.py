@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gwcnet_ros.cli.flags import add_settings, given_values
+from gwcnet_ros.cli.flags import add_settings, given_settings, given_values
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
-from gwcnet_ros.settings import TopicSettings
+from gwcnet_ros.settings import InferSettings, RigSettings, TopicSettings
 
 if TYPE_CHECKING:
     from gwcnet_ros.offline.image_pairs import PairSource
@@ -64,6 +64,26 @@ def open_pairs(arguments: Namespace, prefer_raw: bool) -> Iterator["PairSource"]
         camera = find_topics(bag.types, given, f"/{NAMESPACE}")
         print(f"Reading {' and '.join(dict.fromkeys(map(camera.image_topic, ('left', 'right'))))}.", flush=True)
         yield pairs_in(bag, camera)
+
+
+@contextmanager
+def open_calibrated_pairs(arguments: Namespace) -> Iterator[tuple["PairSource", RigSettings]]:
+    """Each pair has its rig, if one is known."""
+    from gwcnet_ros.offline.image_pairs import find_pairs
+    from gwcnet_ros.offline.infer import with_rigs
+
+    stored = stored_values(arguments)
+    if not is_bag(arguments):
+        settings = given_settings(arguments, InferSettings, stored)
+        yield with_rigs(find_pairs(arguments.left, arguments.right), settings), settings
+        return
+    from gwcnet_ros.offline.bags.feed import pairs_in
+    from gwcnet_ros.offline.bags.storage import open_bag
+
+    with open_bag(arguments.left) as bag:
+        camera = find_camera(arguments, stored, bag.types)
+        print(describe_camera(camera), flush=True)
+        yield pairs_in(bag, camera, calibrated=True), camera
 
 
 def add_node_arguments(parser: ArgumentParser) -> None:

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from gwcnet_ros.errors import InputError
+from gwcnet_ros.rig.stereo_rig import StereoRig
 from gwcnet_ros.stereo.files import IMAGE_SUFFIXES, files_by_name, read_image
 from gwcnet_ros.stereo.images import check_frame_size, halves
 
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 class NamedPair(NamedTuple):
     name: str
     views: tuple[np.ndarray, np.ndarray] | InputError
+    rig: StereoRig | None = None
 
     def images(self) -> tuple[np.ndarray, np.ndarray]:
         if isinstance(self.views, InputError):

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-
 from gwcnet_ros.errors import InputError, SettingError
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.image_pairs import NamedPair, PairSource
@@ -21,25 +19,29 @@ from gwcnet_ros.stereo.matcher import StereoMatcher
 from gwcnet_ros.stereo.pipeline import StereoPipeline
 
 
-def rig_for_images(settings: InferSettings) -> Callable[[np.ndarray], StereoRig | None]:
-    """From the calibration or, for each left image, from the focal length."""
+def with_rigs(source: PairSource, settings: InferSettings) -> PairSource:
+    """Gives each pair its rig: from the calibration, or from the focal length and its size."""
     calibrated, focal = StereoRig.from_settings(settings), settings.focal_length
 
-    def rig_for(left: np.ndarray) -> StereoRig | None:
-        height, width = left.shape[:2]
+    def with_rig(pair: NamedPair) -> NamedPair:
+        if not focal or isinstance(pair.views, InputError):
+            return pair._replace(rig=calibrated)
+        height, width = pair.views[0].shape[:2]
         camera = Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
-        return StereoRig.from_cameras(camera, camera, settings.baseline) if focal else calibrated
+        try:
+            return pair._replace(rig=StereoRig.from_cameras(camera, camera, settings.baseline))
+        except InputError as error:
+            return pair._replace(views=error)
 
-    return rig_for
+    return source._replace(read=lambda: map(with_rig, source.read()))
 
 
 class Inference:
     """Refuses all that can be known to be wrong before it loads the model."""
 
     def __init__(self, source: PairSource, folder: Path, kinds: Iterable[str], settings: InferSettings) -> None:
-        self._source, self._folder, self._settings = source, folder, settings
+        self._source, self._folder, self._settings = with_rigs(source, settings), folder, settings
         self._kinds = {name: file_kinds(settings.dense)[name] for name in kinds}
-        self._rig_for = rig_for_images(settings)
         self._check_kinds()
         self._check_folder()
         self._pipeline = StereoPipeline(StereoMatcher.from_settings(settings), settings)
@@ -58,8 +60,7 @@ class Inference:
 
     def _process(self, pair: NamedPair) -> tuple[str, StereoFrame | None, tuple[Fault, ...]]:
         try:
-            left, right = pair.images()
-            frame = self._pipeline(left, right, self._rig_for(left))
+            frame = self._pipeline(*pair.images(), pair.rig)
         except InputError as error:
             return pair.name, None, (Fault(FaultKind.UNREADABLE, str(error)),)
         return pair.name, frame, frame.faults

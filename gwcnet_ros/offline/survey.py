@@ -9,7 +9,7 @@ from gwcnet_ros.atomic import drafting_folder
 from gwcnet_ros.errors import InputError
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.image_pairs import PairSource
-from gwcnet_ros.offline.infer import rig_for_images
+from gwcnet_ros.offline.infer import with_rigs
 from gwcnet_ros.rig.formats.ros import camera_files
 from gwcnet_ros.settings import InferSettings
 from gwcnet_ros.stereo.frame import StereoFrame
@@ -106,7 +106,7 @@ class Survey:
 
 
 def survey_pairs(source: PairSource, settings: InferSettings, advance: Callable[[], object]) -> Survey:
-    rig_for = rig_for_images(settings)
+    source = with_rigs(source, settings)
     survey = Survey(StereoPipeline(StereoMatcher.from_settings(settings), settings), source.expected or 0)
     for number, pair in enumerate(source.read()):
         try:
@@ -114,7 +114,7 @@ def survey_pairs(source: PairSource, settings: InferSettings, advance: Callable[
             survey.note_faults([survey.watcher.check_repeats(left, right, None)])
             if number % survey.stride == 0:
                 survey.note("images", "ok", f"{left.shape[1]}x{left.shape[0]}.")
-                survey.add(survey.pipeline(left, right, rig_for(left)))
+                survey.add(survey.pipeline(left, right, pair.rig))
         except InputError as error:
             survey.note("images", "ERROR", str(error))
         advance()

@@ -13,8 +13,6 @@ from gwcnet_ros.stereo.files import write_image, write_kitti_disparity, write_np
 from gwcnet_ros.stereo.frame import StereoFrame
 from gwcnet_ros.stereo.images import with_channels
 
-MILLIMETRES = 1000
-
 
 class FileKind(NamedTuple):
     ending: str
@@ -24,11 +22,6 @@ class FileKind(NamedTuple):
     @property
     def needs_rig(self) -> bool:
         return self.reads in ("depth", "cloud")
-
-
-def _write_millimetres(path: Path, frame: StereoFrame) -> None:
-    depth = frame.depth * MILLIMETRES + 0.5
-    write_image(path, np.where((depth > 0) & (depth < 2**16), depth, 0).astype(np.uint16))
 
 
 def _write_cloud(path: Path, frame: StereoFrame) -> None:
@@ -50,7 +43,7 @@ def file_kinds(dense: bool) -> dict[str, FileKind]:
         "kitti": FileKind(".png", "disparity", lambda path, frame: write_kitti_disparity(path, shift(frame))),
         "npy": FileKind(".npy", "disparity", lambda path, frame: write_npy(path, shift(frame))),
         "depth": FileKind("_depth.npy", "depth", lambda path, frame: write_npy(path, frame.depth)),
-        "depth-png": FileKind("_depth.png", "depth", _write_millimetres),
+        "depth-png": FileKind("_depth.png", "depth", lambda path, frame: write_image(path, frame.depth_millimetres)),
         "ply": FileKind(".ply", "cloud", _write_cloud),
         "left": FileKind("_left.png", "image", lambda path, frame: write_image(path, frame.image)),
         "intrinsics": FileKind("_camera.yaml", "depth", _write_intrinsics),

@@ -91,7 +91,9 @@ class Steps(Dataset[StepData]):
         if scenes_after > scenes_before:
             return self._scene(step, slot, crop)
         rng = self._rng(CROP_STREAM, position)
-        return cut_sample(rng, *self._pair(position - scenes_before).read(), crop, self._recipe.augment)
+        pair = self._pair(position - scenes_before)
+        left, right, truth = pair.read()
+        return cut_sample(rng, left, right, truth, crop, self._recipe.augment, pair.read_doubt(truth.shape))
 
     def _pair(self, count: int) -> PairFiles:
         epoch, index = divmod(count, self._schedule.epoch_pairs)

@@ -55,8 +55,11 @@ def gather_corpus(recipe: Recipe) -> Corpus:
 
 def _open(source: Source) -> Dataset:
     dataset = open_dataset(Path(source.path), Path(source.list_root) if source.list_root else None).only("all")
-    if not dataset.pairs:
-        raise InputError(f"{source.path} has no pairs with a disparity file; give the labelled part of the dataset.")
+    if not any(pair.truth and pair.truth.is_file() for pair in dataset.pairs):
+        raise InputError(
+            f"{source.path} has no pairs with a disparity file. Give the labelled part of the dataset; or, to learn "
+            "without labels, run `gwcnet adapt LEFT RIGHT --out DIR`."
+        )
     check_files(dataset.pairs)
     return dataset
 

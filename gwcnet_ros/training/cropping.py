@@ -5,16 +5,24 @@ import numpy as np
 from numpy.random import Generator
 
 from gwcnet_ros.training.recipe import Crop
-from gwcnet_ros.training.samples import Sample
+from gwcnet_ros.training.samples import UNMATCHABLE, Sample
 from gwcnet_ros.training.scenes.textures import log_uniform
 
 OCCLUSION_MARGIN = 1.5  # pixels by which a nearer surface must overlap, so that label noise hides nothing
 
 
 def cut_sample(
-    rng: Generator, left: np.ndarray, right: np.ndarray, truth: np.ndarray, crop: Crop, augment: bool
+    rng: Generator,
+    left: np.ndarray,
+    right: np.ndarray,
+    truth: np.ndarray,
+    crop: Crop,
+    augment: bool,
+    doubt: np.ndarray | None = None,
 ) -> Sample:
     truth = np.where(truth > 0, truth, np.float32("nan"))
+    if doubt is not None:  # it goes through the scaling and cutting as the label's sign
+        truth = np.where(doubt, -np.nan_to_num(truth, nan=np.inf), truth)
     if augment and rng.random() < 0.7:
         left, right, truth = _rescale(left, right, truth, log_uniform(rng, 0.7, 1.4), log_uniform(rng, 0.85, 1.18))
     rows, columns = max(crop.height - truth.shape[0], 0), max(crop.width - truth.shape[1], 0)
@@ -25,7 +33,12 @@ def cut_sample(
     left, right, truth = (image[top : top + crop.height, start : start + crop.width] for image in (left, right, truth))
     if augment:
         left, right = _re_expose(rng, left, right)
-    return Sample(left, right, truth, seen_by_right(truth), np.zeros(truth.shape, np.uint8))
+    doubted, has_no_guess = truth < 0, np.isinf(truth)
+    truth = np.where(has_no_guess, np.float32("nan"), np.abs(truth))
+    seen = seen_by_right(truth) & ~doubted
+    return Sample(
+        left, right, np.where(has_no_guess, np.float32(UNMATCHABLE), truth), seen, np.zeros_like(seen, np.uint8)
+    )
 
 
 def seen_by_right(truth: np.ndarray) -> np.ndarray:

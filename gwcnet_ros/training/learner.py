@@ -114,10 +114,11 @@ def _to_channels_last(network: StereoNetwork) -> None:
 
 
 def _optimisers(network: StereoNetwork, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if recipe.optimiser == "adam":
-        return [torch.optim.Adam(network.parameters(), recipe.learning_rate)]
-    kernels = [parameter for parameter in network.parameters() if suits_muon(parameter)]
-    others = [parameter for parameter in network.parameters() if not suits_muon(parameter)]
+        return [torch.optim.Adam(learnt, recipe.learning_rate)]
+    kernels = [parameter for parameter in learnt if suits_muon(parameter)]
+    others = [parameter for parameter in learnt if not suits_muon(parameter)]
     return [
         Muon(kernels, recipe.learning_rate, recipe.weight_decay),
         torch.optim.Adam(others, recipe.learning_rate, betas=(0.9, 0.98), fused=True),

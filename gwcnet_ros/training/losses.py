@@ -19,7 +19,7 @@ THIN_WIDTH, MAX_EMPHASIS = 17, 5
 # An estimate is dangerous if it is this share away from all the truth around it.
 MARGIN, OUTLINE = 0.12, 9
 INVENTION_COST, OVERSIGHT_COST = 12, 1.5
-REWARD = 1.7  # for trusting what is right; it offsets those costs, so that confidence stays a probability
+REWARD = 2.3  # for trusting what is right; it offsets those costs, so that confidence stays a probability
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
 DIM_LEVEL, MAX_DIM_CAUTION = 30, 6
 
@@ -45,16 +45,17 @@ def paper_loss(heads: list[Tensor], batch: Batch) -> Tensor:
 def realtime_loss(outputs: list[Tensor], batch: Batch) -> Tensor:
     disparity, trust, logits, level = outputs
     truth, top = batch.disparity.nan_to_num(UNMATCHABLE), batch.disparity_range - CELL
+    cell = truth.shape[1] // level.shape[1]
     labelled = (truth >= 0) & (truth <= top + 0.5)
     standing_out = torch.maximum(_thin_foreground(batch.disparity) * batch.seen, batch.emphasis / 255)
     emphasis = 1 + MAX_EMPHASIS * standing_out
     weight = labelled * emphasis.where(batch.seen, 1)
     error = (disparity - truth).abs()
 
-    true_level, cell_weight = _cell_centres(truth.clamp(0, top - 0.01) / CELL), _cell_centres(weight)
+    true_level, cell_weight = _cell_centres(truth.clamp(0, top - 0.01) / cell, cell), _cell_centres(weight, cell)
     log_chance, below = logits.log_softmax(3), true_level.long()
     likelihood = torch.lerp(log_chance.gather(3, below), log_chance.gather(3, below + 1), true_level - below)
-    cell_error = CELL * (level.unsqueeze(3) - true_level).abs()
+    cell_error = cell * (level.unsqueeze(3) - true_level).abs()
 
     right = (error < TRUSTED_ERROR) & batch.seen & labelled
     caution = (DIM_LEVEL / batch.left.float().mean((1, 2, 3))).square().clamp(1, MAX_DIM_CAUTION).view(-1, 1, 1)
@@ -110,9 +111,10 @@ def _spread(values: Tensor, side: int) -> Tensor:
     return values
 
 
-def _cell_centres(pixels: Tensor) -> Tensor:
-    """The middle four of each cell's 16 pixels, on a last axis."""
-    return torch.stack([pixels[:, row::CELL, column::CELL] for row in (1, 2) for column in (1, 2)], 3)
+def _cell_centres(pixels: Tensor, cell: int) -> Tensor:
+    """The middle four of each cell's pixels, on a last axis."""
+    middle = (cell // 2 - 1, cell // 2)
+    return torch.stack([pixels[:, row::cell, column::cell] for row in middle for column in middle], 3)
 
 
 def _mean(values: Tensor, weight: Tensor) -> Tensor:

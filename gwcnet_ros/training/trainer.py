@@ -154,6 +154,8 @@ def _first_weights(recipe: Recipe) -> Checkpoint:
     start = load_checkpoint(open_model(recipe.start_from).weights)
     if recipe.network or recipe.network_options:
         wanted = build_variant(recipe.network, recipe.network_options)
+        if wanted.grow_from(start.network):
+            return Checkpoint(wanted, start.history)
         if _shapes(start.network) != _shapes(wanted):
             raise SettingError(
                 f"`start_from` ({recipe.start_from}) is not this recipe's {recipe.network}. "

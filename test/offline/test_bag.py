@@ -348,3 +348,9 @@ def test_raw_topics_are_rectified(add, tmp_path):
 
 def test_check_tells_raw_images_under_another_name(check):
     assert "not rectified: their rows line up with `rectify` true" in check(rolled_right_camera("image"))[1]
+
+
+def test_max_rate_thins_the_outputs_and_keeps_every_input(add, tmp_path):
+    assert add(frames(count=9), "--max-rate", "2.4", "--use-sim-time")[0] == 0
+    assert [cloud.header.stamp.nanosec // PERIOD for cloud in read_outputs(tmp_path / "out")["points2"]] == [0, 3, 7]
+    assert len([record for record in read_records(tmp_path / "out") if record[0].startswith("/cam")]) == 4 * 9

@@ -46,7 +46,7 @@ class DepthAdder:
         check_destination(bag, out)
         self._check_topics()
         self._stream = StereoStream(StereoPipeline(StereoMatcher.from_settings(model), camera), self._camera)
-        self.expected_pairs = min(map(bag.count, image_topics(camera)))
+        self.expected_pairs = None if camera.max_rate else min(map(bag.count, image_topics(camera)))
 
     def run(self, advance: Callable[[], object]) -> Summary:
         summary, copied = Summary(), 0
@@ -81,8 +81,10 @@ class DepthAdder:
                 if size < MAX_STRETCH_BYTES:
                     continue
                 yield Stretch(records, None)
-            else:
+            elif self._stream.admits(event.pair):
                 yield Stretch(records, (event, self._stream.process(event.pair, self._names)))
+            else:
+                continue
             records, size = [], 0
         yield Stretch(records, None)
 

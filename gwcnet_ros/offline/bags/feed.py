@@ -13,6 +13,7 @@ from gwcnet_ros.errors import InputError
 from gwcnet_ros.faults import Fault, FaultKind
 from gwcnet_ros.offline.bags.storage import Bag, Record
 from gwcnet_ros.offline.image_pairs import NamedPair, PairSource, named_pair
+from gwcnet_ros.rig.stereo_rig import StereoRig
 from gwcnet_ros.settings import TopicSettings
 from gwcnet_ros.streams.inputs import CameraInputs, ImagePair
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, SIDES, Side, stamp_of
@@ -96,16 +97,25 @@ class Feed:
             yield held
 
 
-def pairs_in(bag: Bag, settings: TopicSettings) -> PairSource:
-    """The bag's images alone."""
+def pairs_in(bag: Bag, settings: TopicSettings, calibrated: bool = False) -> PairSource:
+    """The bag's images; if `calibrated`, with their rig where the bag or the settings give one."""
+
+    def named(event: Recorded) -> NamedPair:
+        pair, calibrations = named_pair(event.name, event.pair.decode), event.pair.calibrations
+        if not calibrated or isinstance(calibrations, Fault):
+            return pair
+        try:
+            return pair._replace(rig=StereoRig(calibrations, settings.rectify, settings.baseline))
+        except InputError as error:
+            return pair._replace(views=error)
 
     def read() -> Iterator[NamedPair]:
         inputs = CameraInputs(with_known_period(bag, settings))
         feed, found = Feed(bag, inputs, settings, lambda fault: None), False
-        for event in feed.events(image_topics(settings)):
+        for event in feed.events(feed.topics if calibrated else image_topics(settings)):
             if isinstance(event, Recorded):
                 found = True
-                yield named_pair(event.name, event.pair.decode)
+                yield named(event)
         if not found:
             raise InputError(f"No images were paired. {inputs.synchroniser.why_unpaired()}")
 

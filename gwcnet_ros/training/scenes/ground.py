@@ -42,7 +42,7 @@ class GroundLayout(Layout):
         self._depth = max(log_uniform(rng, 2, 11), 2.5 * self._nearest)
         self._enclose()
         low = {self._plank: 10, self._paint: 6, self._rail: 2.5, self._span: 2, self._pallet: 0.6, self._steps: 0.7}
-        low |= {self._cable: 0.8, self._post: 1.2, self._bar: 5}
+        low |= {self._cable: 0.8, self._post: 1.2, self._bar: 9}
         bulky = {self._furniture: 4, self._rack: 1.3, self._fence: 1.6, self._ribbed_panel: 1.4, self._cabinet: 2}
         bulky |= {self._partition: 1}
         if self._bold:

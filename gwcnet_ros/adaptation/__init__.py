@@ -1,0 +1,1 @@
+"""Learns a robot's own scenes from a recording without labels."""
