@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>gwcnet_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Live stereo depth for ROS 2 robots with GwcNet, weights included.</description>
   <maintainer email="maintainers@example.invalid">gwcnet_ros maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -10,6 +10,7 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>launch_yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gwcnet_ros.stereo.matcher import StereoMatcher, StereoResult
     from gwcnet_ros.stereo.pipeline import StereoPipeline
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Camera",
     "DepthSettings",

@@ -117,7 +117,7 @@ class MatcherSettings(CheckpointSettings):
     min_confidence: float = setting(0.7, "Pixels with less confidence are invalid.", low=0.0, high=1.0, live=True)
     image_checks: bool = setting(
         True,
-        "Lower the confidence of blank parts, plain rails, fences, false matches between bars, and blurred views.",
+        "Mend thin rails; and doubt blank parts, endless rails, fences, false matches between bars, and blurred views.",
         live=True,
     )
     max_disparity_step: float = setting(
@@ -222,6 +222,9 @@ class StreamSettings(RigSettings):
         0.0, "Largest gap between paired stamps; 0 allows up to half a frame period.", low=0.0
     )
     queue_size: int = setting(5, "Images of each camera that may wait for their partner.", low=1, high=1000)
+    max_rate: float = setting(
+        0.0, "Most pairs a second to work on, by their stamps; 0 takes all.", low=0.0, high=1000.0, live=True
+    )
 
 
 @dataclass(frozen=True)

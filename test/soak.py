@@ -1,4 +1,4 @@
-"""Runs the node at 30 Hz among malformed frames, calibration changes and camera restarts: `make soak`."""
+"""Runs the node at 30 Hz among malformed frames, calibration changes, knocks, freezes and restarts: `make soak`."""
 
 import argparse
 import itertools
@@ -10,6 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import rclpy
 from dds import Robot
@@ -28,6 +29,16 @@ RIGS = [
 ]
 DAMAGE = [("encoding", "junk"), ("step", 3), ("height", 479), ("width", 600), ("width", 0), ("height", 10**9)]
 
+# Frames of each round of ROUND. A knocked rig may read wrong while it settles, and a frozen one until it is noticed.
+ROUND, KNOCKED, FROZEN, SETTLING = 2800, range(200, 500), range(900, 1000), 45
+
+
+def knocked(pair):
+    """The right camera, pitched by 0.4 degrees."""
+    lens = RIGHT.matrix[:, :3]
+    turn = lens @ cv2.Rodrigues(np.radians([0.4, 0, 0]))[0] @ np.linalg.inv(lens)
+    return pair._replace(right=cv2.warpPerspective(pair.right, turn, (640, 480), borderMode=cv2.BORDER_REPLICATE))
+
 
 class Camera:
     def __init__(self, robot):
@@ -45,11 +56,15 @@ class Camera:
         if self.frames < self.restart_at:
             return
         if self.players is None:
-            self.players = [Player(self.robot.node, rig) for rig in RIGS]
-            for publisher in self.players[1]._publishers:
-                self.robot.node.destroy_publisher(publisher)
-            self.players[1]._publishers = self.players[0]._publishers
-        player = self.players[self.frames // 700 % 2]
+            self.players = [Player(self.robot.node, rig) for rig in (*RIGS, knocked(RIGS[0]))]
+            for player in self.players[1:]:
+                for publisher in player._publishers:
+                    self.robot.node.destroy_publisher(publisher)
+                player._publishers = self.players[0]._publishers
+        player = self.players[2 if self.frames % ROUND in KNOCKED else self.frames // 700 % 2]
+        if self.frames % ROUND not in FROZEN:
+            for image in player.images:  # as sensor noise would
+                image.data[0] = self.frames % 256
         field, value = next(self.damage) if self.frames % 47 == 0 else ("step", player.images[1].step)
         good = getattr(player.images[1], field)
         setattr(player.images[1], field, value)
@@ -61,14 +76,18 @@ def resident_megabytes(process):
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
 
 
-def watch_minute(robot, listener, process):
+def watch_minute(robot, listener, camera, process):
     """Frames, wrong frames, median latency and median memory."""
     listener.forget()
     deadline, wrong, memory = time.monotonic() + 60, 0, []
     while time.monotonic() < deadline:
         depth = float_pixels(robot.until(lambda: listener.latest.pop(DEPTH, None), seconds=20))[::4, ::4]
         known = depth[~np.isnan(depth)]
-        wrong += not (known.size > 0.5 * depth.size and np.abs(known - 2).max() < 0.2)
+        frame = camera.frames % ROUND
+        if frame in FROZEN[SETTLING:]:
+            wrong += 1
+        elif not any(0 <= frame - change < SETTLING for change in (KNOCKED.start, KNOCKED.stop)):
+            wrong += not (known.size > 0.5 * depth.size and np.abs(known - 2).max() < 0.2)
         memory.append(resident_megabytes(process))
     latencies = [arrival.latency for arrival in listener.arrivals[DEPTH]]
     return len(latencies), wrong, 1e3 * np.median(latencies), np.median(memory[-100:])
@@ -78,21 +97,23 @@ def main(minutes):
     isolate_dds()
     rclpy.init(args=[])
     robot = Robot()
-    listener, _ = robot.listen([DEPTH, "nav/obstacles", "nav/clearing", "preview/points"]), Camera(robot)
+    listener, camera = robot.listen([DEPTH, "nav/obstacles", "nav/clearing", "preview/points"]), Camera(robot)
     command = [sys.executable, "-m", "gwcnet_ros", "node", "--ros-args", "-r", f"__ns:={robot.namespace}"]
     with subprocess.Popen(command) as process:
         try:
             rows = []
             for minute in range(1, minutes + 1):
-                rows.append(watch_minute(robot, listener, process))
+                rows.append(watch_minute(robot, listener, camera, process))
                 print("minute {}: {} frames, {} wrong, {:.0f} ms, {:.1f} MB".format(minute, *rows[-1]), flush=True)
             process.send_signal(signal.SIGINT)
             status = process.wait(2)
         finally:
             process.kill()
     _, wrong, latency, memory = np.array(rows).T
+    said = " ".join({status.message for status in robot.statuses})
     checks = {
         "exits cleanly": status == 0,
+        "the knock and the freeze were reported": all(word in said for word in ("being corrected", "frozen")),
         "no wrong depth": not wrong.any(),
         "latency has not grown": latency[-1] <= 1.2 * latency[0],
         "memory within 5%": np.abs(memory / memory[0] - 1).max() <= 0.05,

@@ -1,6 +1,6 @@
-"""Times `infer`, `bag` and `eval` beside the least that each must do: `make time-offline`.
+"""Times `infer`, `bag` and `eval` beside a bare loop: `make time-offline`.
 
-The least is the matcher's calls, plus reading the same input and writing the same output, ready-made.
+A bare loop makes the matcher's calls, reads the same input and writes the same output, ready-made.
 Neither side's time includes starting Python, and both include loading the model.
 """
 
@@ -51,26 +51,26 @@ def pairs_in(folder):
         )
 
 
-def least_infer(folder):
+def bare_infer(folder):
     matcher, picture = StereoMatcher(), cv2.imread(str(folder / "out/0_picture.png"))
-    (folder / "least").mkdir()
+    (folder / "bare").mkdir()
     for name, views in pairs_in(folder):
-        matcher(*views).disparity.tofile(folder / f"least/{name}.pfm")
-        cv2.imwrite(str(folder / f"least/{name}.png"), picture)
+        matcher(*views).disparity.tofile(folder / f"bare/{name}.pfm")
+        cv2.imwrite(str(folder / f"bare/{name}.png"), picture)
 
 
-def least_eval(folder):
+def bare_eval(folder):
     matcher = StereoMatcher()
     for name, views in pairs_in(folder):
         np.load(folder / f"disparity/{name}.npy"), matcher(*views), best_sgbm(*views)
 
 
-def least_bag(folder):
+def bare_bag(folder):
     matcher, views = StereoMatcher(), []
     with Reader(folder / "out") as reader, Reader(folder / "bag") as source:
         added = [each for each in reader.connections if each.topic.startswith("/stereo")]
         outputs = [(each.topic, next(reader.messages([each]))[2]) for each in added]
-        with Writer(folder / "least", version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        with Writer(folder / "bare", version=8, storage_plugin=StoragePlugin.MCAP) as writer:
             to = {c.topic: writer.add_connection(c.topic, c.msgtype, typestore=TYPES) for c in reader.connections}
             for connection, stamp, content in source.messages():
                 writer.write(to[connection.topic], stamp, content)
@@ -113,11 +113,11 @@ def report(views, size, channels, names, repeats):
         for name in names:
             times = []
             for _ in range(repeats):
-                times.append((seconds_of(command, name, folder), seconds_of(globals()[f"least_{name}"], folder)))
-                for made in ("out", "least"):
+                times.append((seconds_of(command, name, folder), seconds_of(globals()[f"bare_{name}"], folder)))
+                for made in ("out", "bare"):
                     shutil.rmtree(folder / made, ignore_errors=True)
-            ours, least = (1e3 * median(each) / count for each in zip(*times, strict=True))
-            cells.append(f"{name} {ours:.1f} ms a pair ({ours / least:.2f}x)")
+            ours, bare = (1e3 * median(each) / count for each in zip(*times, strict=True))
+            cells.append(f"{name} {ours:.1f} ms a pair ({ours / bare:.2f}x)")
     print(f"{size[0]}x{size[1]} {'grey' if channels == 1 else 'colour'}, {count} pairs:", ", ".join(cells), flush=True)
 
 

@@ -1,4 +1,5 @@
-# Luxonis OAK, depthai_ros_driver 2.8 and 2.9. Set stereo.i_publish_synced_rect_pair in its configuration.
+# Luxonis OAK, through depthai-ros. In its configuration, set stereo.i_left_rect_publish_topic and
+# stereo.i_right_rect_publish_topic; before 2.10, stereo.i_publish_synced_rect_pair.
 # 2.10.0 to 2.10.3 name the same rectified images image_raw: set left_image and right_image, but not rectify.
 /**:
   ros__parameters:

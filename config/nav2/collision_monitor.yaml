@@ -18,7 +18,7 @@ collision_monitor:
       sources_names: [stereo]
       velocity_polygons: [forwards, otherwise]
       # For a robot 0.44 m wide, whose camera is 0.2 m ahead of its middle and measures from 0.26 m on. The zone ends
-      # 0.15 m past that, so that the robot stops while it still sees what for.
+      # 0.15 m past that, so that the robot stops while it still sees what for. The floor must be in view there too.
       forwards:
         points: "[[0.61, 0.22], [0.61, -0.22], [0.0, -0.22], [0.0, 0.22]]"
         linear_min: 0.001

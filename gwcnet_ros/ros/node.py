@@ -10,7 +10,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 
 from gwcnet_ros.errors import GwcNetError, SettingError
-from gwcnet_ros.machine import available_cores
+from gwcnet_ros.machine import default_threads
 from gwcnet_ros.ros.diagnostics import Diagnostics
 from gwcnet_ros.ros.launch.plan import NAMESPACE, NODE_NAME
 from gwcnet_ros.ros.parameters import changed_settings, declare_settings
@@ -136,9 +136,3 @@ class StereoNode(LifecycleNode):
             raise failure
         else:
             self._diagnostics.report(*self._session.status())
-
-
-def default_threads() -> int:
-    """The rest of the robot needs cores too."""
-    cores = available_cores()
-    return cores // 2 if cores >= 4 else cores

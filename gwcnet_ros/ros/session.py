@@ -85,7 +85,8 @@ class Session:
 
     def _offer(self, pair: ImagePair) -> None:
         self._statistics.pairs += 1
-        self.worker.offer((pair, time.monotonic()))
+        if self._stream.admits(pair):
+            self.worker.offer((pair, time.monotonic()))
 
     def _work(self, item: tuple[ImagePair, float]) -> None:
         pair, arrived = item

@@ -35,6 +35,11 @@ def image(head: Message, pixels: np.ndarray) -> Message:
     return Message("sensor_msgs/msg/Image", fields | layout)
 
 
+def depth_in_millimetres(head: Message, frame: StereoFrame) -> Message:
+    message = image(head, frame.depth_millimetres)
+    return Message(message.type, message.fields | {"encoding": "16UC1"})
+
+
 def jpeg(head: Message, rgb: np.ndarray) -> Message:
     _, data = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
     return Message(

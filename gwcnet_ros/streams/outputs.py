@@ -51,6 +51,7 @@ OUTPUTS = {
     "nav/clearing": Output(_CLOUD, "clearing", lambda head, frame: messages.point_cloud(head, frame.clearing)),
     "disparity": Output("stereo_msgs/msg/DisparityImage", "disparity", messages.disparity_image),
     "depth/image_rect": Output(_IMAGE, "depth", lambda head, frame: messages.image(head, frame.depth)),
+    "depth/image_rect_raw": Output(_IMAGE, "depth", messages.depth_in_millimetres),
     "depth/camera_info": Output(
         "sensor_msgs/msg/CameraInfo",
         "depth",

@@ -17,6 +17,7 @@ from gwcnet_ros.streams.decoding import decode_image
 from gwcnet_ros.streams.inputs import CameraInputs, ImagePair
 from gwcnet_ros.streams.messages import Message, header
 from gwcnet_ros.streams.outputs import COLOURED, RAW, RECTIFIED, outputs_for
+from gwcnet_ros.streams.rate_limit import RateLimit
 from gwcnet_ros.streams.synchroniser import NANOSECONDS, stamp_of
 
 
@@ -31,6 +32,11 @@ class StereoStream:
     def __init__(self, pipeline: StereoPipeline, settings: StreamSettings) -> None:
         self.pipeline, self.settings = pipeline, settings
         self.inputs = CameraInputs(settings)
+        self._limit = RateLimit()
+
+    def admits(self, pair: ImagePair) -> bool:
+        """Ask once for every pair, in order."""
+        return self._limit.admits(stamp_of(pair.left) / NANOSECONDS, self.settings.max_rate)
 
     def process(self, pair: ImagePair, topics: Collection[str]) -> Outcome:
         """Goes only as far as the topics need. With none, it does the one-off work for this pair's size."""

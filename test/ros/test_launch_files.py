@@ -75,3 +75,15 @@ def test_arguments_leak_neither_into_nor_out_of_an_include(robot, tmp_path, file
     with running(["ros2", "launch", str(parent)]):
         robot.until(lambda: listener.has_everything)
     assert report.read_text() == "autostart model namespace rectify"
+
+
+def test_each_rig_gets_its_own_node_and_parameters(robot, tmp_path):
+    (tmp_path / "p.yaml").write_text(f"{robot.namespace}/stereo_node: {{ros__parameters: {{baseline: 0.2}}}}")
+    robot.play(calibrated_plane())
+    listener = robot.listen(["depth/image_rect"])
+    arguments = f"rigs:=other,{robot.namespace}", f"params_file:={tmp_path / 'p.yaml'}"
+    with running(["ros2", "launch", "gwcnet_ros", "rigs.launch.py", *arguments]):
+        robot.until(
+            lambda: listener.has_everything and ("stereo_node", "/other") in robot.node.get_node_names_and_namespaces()
+        )
+    assert np.nanmedian(float_pixels(listener.latest["depth/image_rect"])) == pytest.approx(4, abs=0.05)

@@ -187,3 +187,14 @@ def test_a_misspelt_parameter_is_named_and_a_dumped_null_is_unset(robot, capfd):
     robot.play(calibrated_plane())
     assert depth(robot, robot.listen([DEPTH])) == pytest.approx(2)
     assert "`base_line` is unknown, and has no effect. The nearest name is `baseline`" in capfd.readouterr().err
+
+
+def test_max_rate_skips_pairs_before_they_are_matched(robot):
+    robot.start_stereo(matcher := known_matcher(), max_rate=2.0)
+    listener = robot.listen([DEPTH])
+    robot.play(calibrated_plane(), rate=20)
+    robot.until(lambda: listener.has_everything)
+    calls, start = matcher.backend.calls, time.monotonic()
+    robot.until(lambda: matcher.backend.calls >= calls + 5)
+    assert time.monotonic() - start > 1.5
+    assert robot.statuses[-1].level == DiagnosticStatus.OK

@@ -83,3 +83,14 @@ def test_nan_from_the_back_end_is_published_as_invalid_with_an_error():
     out, outcome = run(known_matcher(np.nan))
     assert (floats(out["disparity"]["image"].fields) == -1).all()
     assert "NaN" in outcome.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("disparity", "limits", "millimetres"),
+    [(25, {}, 2000), (30, {}, 1667), (0.77, {}, 64935), (0.7, {}, 0), (0, {}, 0), (25, {"min_depth": 3}, 0)],
+)
+def test_raw_depth_is_in_millimetres_and_zero_without_a_value(disparity, limits, millimetres):
+    fields = run(known_matcher(disparity), topics=["depth/image_rect_raw"], **limits)[0]["depth/image_rect_raw"]
+    depth = fields["data"].view(np.uint16).reshape(480, 640)
+    assert (fields["encoding"], fields["step"], depth[9, 99]) == ("16UC1", 1280, millimetres)
+    assert disparity < 1 or depth[9, 0] == 0

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gwcnet_ros.errors import SettingError
+from gwcnet_ros.machine import default_threads
 from gwcnet_ros.settings import NodeSettings, Spec, Value
 
 NODE_NAME, NAMESPACE = "stereo_node", "stereo"
@@ -53,6 +54,16 @@ def plan_launch(texts: Mapping[str, str], config: Path) -> LaunchPlan:
     return LaunchPlan(
         options, _files(str(options["camera"]), str(options["params_file"]), config), parameters, environment
     )
+
+
+def plan_rigs(texts: Mapping[str, str]) -> list[dict[str, str]]:
+    """The launch arguments of each rig's node."""
+    names = [name.strip().strip("/") for name in texts["rigs"].split(",")]
+    if "" in names or len(set(names)) < len(names):
+        raise SettingError(f"`rigs` must be different namespaces with commas between, not {texts['rigs']!r}.")
+    threads = int(NodeSettings.specs()["threads"].check("threads", texts["threads"])) or default_threads()
+    shared = {"params_file": texts["params_file"], "threads": str(max(threads // len(names), 1))}
+    return [shared | {"namespace": name} for name in names]
 
 
 def player_remappings(plan: LaunchPlan) -> list[tuple[str, str]]:

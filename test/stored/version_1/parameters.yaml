@@ -1,0 +1,37 @@
+/stereo/stereo_node:
+  ros__parameters:
+    align_corners: auto
+    approximate_sync: true
+    approximate_sync_tolerance_seconds: 0.0
+    autostart: true
+    backend: auto
+    baseline: 0.0
+    disparity_range: 96
+    engine_cache: ''
+    frame_id: ''
+    image_checks: true
+    image_transport: raw
+    left_calibration: ''
+    left_camera_info: left/camera_info
+    left_color_image: left/image_rect_color
+    left_image: /cam/left/image_rect
+    max_depth: 8.0
+    max_disparity_step: 2.0
+    min_confidence: 0.8
+    min_depth: 0.0
+    min_disparity: 0
+    model: gwcnet-rt
+    nav_min_valid: 0.2
+    nav_range: 3.0
+    precision: auto
+    preview_rate: 4.0
+    queue_size: 5
+    rectify: false
+    right_calibration: ''
+    right_camera_info: right/camera_info
+    right_image: /cam/right/image_rect
+    scale: 1.0
+    side_by_side: false
+    side_by_side_image: image_raw
+    threads: 0
+    use_color: true
