@@ -18,8 +18,10 @@ endif
 demo: .venv/.demo
 	$(BIN)/gwcnet demo
 
+# Tests of live nodes count frames, so they get the cores to themselves.
 test: lint
-	$(BIN)/pytest --ignore test/compat
+	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore test/compat --ignore test/ros -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest test/ros
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ DESKTOP = [*CPU, "opencv-python-headless>=4.5", "scikit-image", "pillow", "PyYAM
 ROS = ["ros-jazzy-rclpy[fastrtps]", "ros-jazzy-sensor-msgs", "ros-jazzy-stereo-msgs", "ros-jazzy-diagnostic-msgs"]
 BAG = [*DESKTOP, "rosbags>=0.11,<0.12"]
 TRAIN = [*DESKTOP, "torch>=2.9", "numba", "omegaconf", "tensorboard", "onnx", "onnxscript", "onnxruntime", "nncf"]
-CHECKS = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
+CHECKS = ["pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
 setup(
     name=NAME,

@@ -18,8 +18,8 @@ INSTALL = install_extra("train")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "recipe",
-        help="A YAML file, or finetune, gwcnet-rt, gwcnet-rt-gpu, gwcnet-rt-ground, gwcnet-rt-polish, gwcnet-hd, "
-        "sceneflow, kitti2012, kitti2015 or ablation.",
+        help="A YAML file, or finetune, adapt, gwcnet-rt, gwcnet-rt-gpu, gwcnet-rt-ground, gwcnet-rt-polish, "
+        "gwcnet-hd, sceneflow, kitti2012, kitti2015 or ablation.",
     )
     add_run_arguments(parser)
     for flag, purpose in (("--data", "train"), ("--validation", "validate")):

@@ -13,7 +13,7 @@ CELL = 4
 DOUBT, RAIL_CONFIDENCE = 0.6, 0.8
 RAIL_REACH = 35  # cells
 # Blocks of 2x2 cells that differ by less than this many grey levels, over this many blocks, show only sensor noise.
-MIN_CONTRAST, CONTRAST_BLOCKS = 3, 13
+MIN_CONTRAST, CONTRAST_BLOCKS = 2.5, 13
 # A stretch of a row repeats if one fine pitch holds this share of its contrast.
 WINDOW, BAND_ROWS, LEAST_REPEATS, REPEATING_SHARE, LEAST_AMPLITUDE = 128, 32, 4, 0.7, 12
 FLAT, BAND_LENGTH, BAND_HEIGHT = 5, 24, 32  # grey levels and cells
@@ -37,7 +37,7 @@ def check_match(confidence: np.ndarray, disparity: np.ndarray, left: np.ndarray,
     in_both_views = disparity < CELL * np.arange(cells.shape[1], dtype=np.float32)
     is_doubted = middles(confidence, CELL) < DOUBT
     useless = _ghosts(disparity, in_both_views & ~is_doubted, *halves) | _level_bands(flat, in_both_views & is_doubted)
-    useless |= enlarge(_blank(shrink(cells, 2)), 2, cells.shape)
+    useless |= enlarge(_blank(shrink(cells.astype(np.float32), 2)), 2, cells.shape)
     if (fences := _fences(left, disparity, ~is_doubted)) is not None:
         useless |= fences
     if len(rows := np.flatnonzero(useless.any(axis=1))):
