@@ -172,6 +172,15 @@ def test_the_floor_before_a_plain_wall_is_cleared_and_its_foot_is_marked(matcher
     assert 0.85 * distance - 0.15 < np.percentile(ends[:, 0], 70) <= ends[:, 0].max() < distance
 
 
+@pytest.mark.parametrize("distance", [1.0, 1.5])
+def test_a_plank_of_nearly_the_floors_grey_is_marked_by_its_step_in_depth(distance):
+    mount = Mount(0.3)
+    view = mount.look([floor(120), wall(7), panel(distance, 0.5, -0.5, 0, 0.08, 124)])
+    frame = StereoPipeline(known_matcher(lambda _: 50 / view.depth))(view.left, view.right, mount.rig)
+    points = mount.in_world(frame.obstacles)
+    assert np.histogram(points[np.abs(points[:, 0] - distance) < 0.05, 1], np.arange(-0.4, 0.41, 0.1))[0].all()
+
+
 def test_a_speck_needs_two_frames_while_a_thing_is_marked_in_a_fast_turn(matcher):
     mount, pipeline = Mount(0.3), StereoPipeline(matcher)
     speck = room(panel(1.5, 0.03, -0.03, 0.3, 0.36, textured(3, 1.5, 200)))

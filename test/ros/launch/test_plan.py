@@ -23,6 +23,10 @@ def test_only_given_arguments_become_parameters_and_in_the_right_type():
     assert plan.environment == {}
 
 
+def test_a_lifecycle_manager_is_left_to_start_the_node():
+    assert plan_launch({"lifecycle_manager": "true", "scan": "true"}, CONFIG).parameters == {"autostart": False}
+
+
 def test_the_player_follows_the_input_topics():
     remappings = dict(
         player_remappings(plan_launch({"left_image": "/a", "right_camera_info": "/b", "rectify": "true"}, CONFIG))
