@@ -1,6 +1,7 @@
 """`gwcnet-rt`: a group-wise correlation volume at 1/4 size, folded to 1/8 for one small 3D hourglass.
 
-Volumes are (N, C, H, W, levels). A level is 4 pixels of disparity, and a cell is 4x4 pixels.
+From the fold on, volumes are (N, C, H, W, levels).
+A level is 4 pixels of disparity, and a cell is 4x4 pixels.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from gwcnet_ros.errors import SettingError
 from gwcnet_ros.input_format import InputFormat
 from gwcnet_ros.network.base import StereoNetwork
-from gwcnet_ros.network.blocks import UpMerge, as_input_of, conv_bn_relu, separable
+from gwcnet_ros.network.blocks import NormedConv, UpMerge, as_input_of, conv_bn_relu, separable
 from gwcnet_ros.network.readout import CELL, CornerUpsampler, Refiner
 from gwcnet_ros.network.volumes import groupwise_correlation
 from gwcnet_ros.settings import Settings, Spec, setting
@@ -68,7 +69,13 @@ class ContrastStem(nn.Conv2d):
 
     def forward(self, grey: Tensor) -> Tensor:
         kernel = 0.25 * (self.weight - self.BLINDNESS * self.weight.mean((2, 3), keepdim=True))
-        return F.softsign(F.conv2d(grey, kernel, self.bias, self.stride, self.padding))
+        if self.stride == (1, 1):
+            return F.softsign(F.conv2d(grey, kernel, self.bias, 1, self.padding))
+        # CPUs are slow with one channel, so each two columns become two.
+        grey, kernel = (
+            each.squeeze(1).unflatten(2, (-1, 2)).permute(0, 3, 1, 2) for each in (grey, F.pad(kernel, (1, 1)))
+        )
+        return F.softsign(F.conv2d(grey, kernel, self.bias, (2, 1), 1))
 
 
 class FeaturePyramid(nn.Module):
@@ -102,13 +109,25 @@ class Gate(nn.Module):
         return volume * self.opening(image).sigmoid().unsqueeze(4)
 
 
+class Fold(nn.Conv3d):
+    """Halves a volume that is (N, H, groups, W, levels). With pairs of levels as channels, nothing has to move."""
+
+    def __init__(self, groups: int, outputs: int) -> None:
+        super().__init__(groups, outputs, 2, 2, bias=False)
+
+    def _conv_forward(self, volume: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        pairs = volume.flatten(1, 2).unflatten(3, (-1, 2)).permute(0, 4, 1, 2, 3).to(weight.dtype)
+        kernel = weight.permute(0, 4, 2, 1, 3).flatten(2, 3).unsqueeze(4)
+        return F.conv3d(pairs, kernel, bias, (2 * self.in_channels, 2, 1))
+
+
 class FoldedHourglass(nn.Module):
     """Scores every cell and level. The left image gates the volume, so that depth edges follow image edges."""
 
     def __init__(self, config: RealtimeConfig) -> None:
         super().__init__()
         fine, middle, coarse = config.volume_widths
-        self.fold = conv_bn_relu(config.groups, fine, 2, 2, dims=3)
+        self.fold = nn.Sequential(NormedConv(Fold(config.groups, fine), nn.BatchNorm3d(fine)), nn.ReLU(inplace=True))
         self.down16 = nn.Sequential(
             conv_bn_relu(fine, middle, 3, 2, dims=3), conv_bn_relu(middle, middle, (3, 3, 1), dims=3)
         )
@@ -122,7 +141,7 @@ class FoldedHourglass(nn.Module):
 
     def forward(self, volume: Tensor, eighth: Tensor, sixteenth: Tensor) -> Tensor:
         """A row of levels for each cell."""
-        fine = self.gate8(self.fold(as_input_of(self.fold, volume)), eighth)
+        fine = self.gate8(self.fold(volume), eighth)
         middle = self.gate16(self.down16(fine), sixteenth)
         middle = self.regate16(self.up16(self.down32(middle), middle), sixteenth)
         scores = self.unfold(self.regate8(self.up8(middle, fine), eighth)).permute(0, 2, 3, 4, 1)
@@ -181,15 +200,15 @@ class RealtimeGwcNet(StereoNetwork):
         detail, quarter, eighth, sixteenth = map(self._left_half, pyramid)
         volume, below_zero = self._correlate(pyramid[1], disparity_range // self._cell)
         # The raw similarity keeps what is too thin to survive the fold.
-        first, *others = (group.flatten(0, 3) for group in volume.chunk(self.config.groups, 1))
-        similarity = sum(others, first).float()
+        first, *others = volume.flatten(3).chunk(self.config.groups, 2)
+        similarity = sum(others, first).reshape(-1, volume.shape[4]).float()
         sharpness = self.sharpness(quarter).sigmoid().float().reshape(-1, 1) * (12 / self.config.groups)
         logits = self.hourglass(volume, eighth, sixteenth).float() + sharpness * similarity
         if hint:
             logits = logits + self._favour(hint, quarter, logits.shape[1])
         level, hidden = self.refiner(logits, similarity, below_zero, quarter)
         disparity, trust = self.upsampler(level * self._cell, hidden, detail)
-        return Estimate(disparity, trust, logits.view(volume[:, 0].shape), level, hidden)
+        return Estimate(disparity, trust, logits.view(volume[:, :, 0].shape), level, hidden)
 
     def _favour(self, hint: Hint, features: Tensor, levels: int) -> Tensor:
         """For the levels near the hint's: more where it is sure, and where the image has no detail."""
@@ -213,7 +232,7 @@ class RealtimeGwcNet(StereoNetwork):
             # As a matrix product, the sum over each group is twice as fast.
             flat = flat / ((flat * flat) @ self.same_group.float() + 1e-4).sqrt()
         grouped = flat.view(*descriptors.shape[:3], self.config.groups, -1)
-        left, right = grouped.to(features.dtype).permute(0, 3, 1, 2, 4).chunk(2)
+        left, right = grouped.to(features.dtype).transpose(2, 3).chunk(2)
         flat_left, flat_right = flat.view(descriptors.shape).chunk(2)
         below_zero = F.pad((flat_left[:, :, :-1] * flat_right[:, :, 1:]).sum(3), (0, 1)).flatten()
         return groupwise_correlation(left, right, levels, block=16), below_zero
