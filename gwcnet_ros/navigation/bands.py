@@ -50,7 +50,9 @@ def _band(
     above, below = (terrain.grid.is_plain.take(cells + step * width, mode="clip") for step in (-2, thickness))
     if max(np.count_nonzero(above), np.count_nonzero(below)) > 0.9 * length:
         return None
-    far, near = sorted(ends := (_end(terrain, tops[2], start, -1), _end(terrain, tops[-3], stop, 1)))
+    far, near = sorted(
+        ends := (_end(terrain, tops[2], start, thickness, -1), _end(terrain, tops[-3], stop, thickness, 1))
+    )
     is_held_up = near.is_raised and (far.is_raised and far.disparity > 0.6 * near.disparity)
     juts_out = near.is_raised and near.is_free and not far.disparity
     # If it goes on past an end, that is only a thing that stands before it.
@@ -59,13 +61,15 @@ def _band(
     return Band(cells, thickness, (ends[0].disparity, ends[1].disparity), is_whole and (is_held_up or juts_out))
 
 
-def _end(terrain: Terrain, row: int, column: int, outwards: int) -> _End:
+def _end(terrain: Terrain, row: int, column: int, thickness: int, outwards: int) -> _End:
     if column <= END_REACH or column >= terrain.grid.shape[1] - 1 or not terrain.in_view[row, column - END_REACH]:
         return _End(0.0, False, False)
     columns = np.s_[column - END_REACH : column + END_REACH]
-    has_evidence = ~terrain.grid.is_flat[row : row + 2, columns]
-    disparity = max(float((terrain.disparity[row : row + 2, columns] * has_evidence).max()), 0)
-    is_raised = disparity and (terrain.raised[row : row + 2, columns] & has_evidence).any()
+    window = np.s_[row : row + thickness + 2], columns
+    has_evidence = ~terrain.grid.is_flat[window]
+    has_evidence[2:] &= terrain.raised[window][2:]  # a leg
+    disparity = max(float((terrain.disparity[window] * has_evidence).max()), 0)
+    is_raised = disparity and (terrain.raised[window] & has_evidence).any()
     beyond = terrain.disparity[row].take(column + outwards * np.arange(END_REACH + 1, 2 * END_REACH), mode="clip")
     beside = max(terrain.disparity[max(row - 10, 0), columns].max(), beyond.max())
     return _End(disparity, bool(is_raised), bool(beside < 0.9 * disparity))

@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 
 from gwcnet_ros.pixels import enlarge, middles, morph, shrink
-from gwcnet_ros.stereo.rails import Rail, find_rails
+from gwcnet_ros.stereo.rails import Rail, agree_with_ends, find_rails
 
 CELL = 4
-DOUBT, RAIL_CONFIDENCE = 0.6, 0.8
+DOUBT, BAND_DOUBT, RAIL_CONFIDENCE = 0.6, 0.85, 0.9
 RAIL_REACH = 35  # cells
 # Blocks of 2x2 cells that differ by less than this many grey levels, over this many blocks, show only sensor noise.
 MIN_CONTRAST, CONTRAST_BLOCKS = 2.5, 13
-# A stretch of a row repeats if one fine pitch holds this share of its contrast.
-WINDOW, BAND_ROWS, LEAST_REPEATS, REPEATING_SHARE, LEAST_AMPLITUDE = 128, 32, 4, 0.7, 12
+# A stretch of a row repeats if one fine pitch holds this share of its contrast; beside such a stretch, less will do.
+REPEATING_SHARE, SHARE_BESIDE = 0.7, 0.5
+WINDOW, BAND_ROWS, LEAST_REPEATS, LEAST_AMPLITUDE = 128, 32, 4, 12
 FLAT, BAND_LENGTH, BAND_HEIGHT = 5, 24, 32  # grey levels and cells
 _TAPER = np.hanning(WINDOW).astype(np.float32)
 NARROW_CELLS, GHOST_RATIO, GHOST_MARGIN = 25, 1.3, 5
@@ -35,10 +36,11 @@ def check_match(confidence: np.ndarray, disparity: np.ndarray, left: np.ndarray,
         _mend(rail, confidence, disparity)
     disparity = middles(disparity, CELL)
     in_both_views = disparity < CELL * np.arange(cells.shape[1], dtype=np.float32)
-    is_doubted = middles(confidence, CELL) < DOUBT
-    useless = _ghosts(disparity, in_both_views & ~is_doubted, *halves) | _level_bands(flat, in_both_views & is_doubted)
+    trust = middles(confidence, CELL)
+    useless = _ghosts(disparity, in_both_views & (trust >= DOUBT), *halves)
+    useless |= _level_bands(flat, disparity, np.maximum(trust, ~in_both_views))
     useless |= enlarge(_blank(shrink(cells.astype(np.float32), 2)), 2, cells.shape)
-    if (fences := _fences(left, disparity, ~is_doubted)) is not None:
+    if (fences := _fences(left, disparity, trust >= DOUBT)) is not None:
         useless |= fences
     if len(rows := np.flatnonzero(useless.any(axis=1))):
         top, last = rows[0], rows[-1] + 1
@@ -99,14 +101,17 @@ def _ghosts(disparity: np.ndarray, trusted: np.ndarray, left: np.ndarray, right:
     seen = seen + means(partners[1, 0] - seen)[islands]  # the cameras' exposures may differ
     own, other = map(means, np.maximum(np.maximum(darkest - seen, seen - brightest), 0))
     ghosts.ravel()[cells] = (other < 1.2 * own + 0.06 * means(brightest[0] - darkest[0]) + 0.2)[islands]
-    return ghosts
+    return morph(ghosts, cv2.MORPH_DILATE, 3, 3)  # with the cells of their outlines
 
 
-def _level_bands(flat: np.ndarray, is_doubted: np.ndarray) -> np.ndarray:
+def _level_bands(flat: np.ndarray, disparity: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """A plain rail holds no evidence anywhere along it, so doubt about most of it is doubt about all."""
     bands = flat & ~morph(flat, cv2.MORPH_OPEN, BAND_HEIGHT, 1)
-    if not (doubted := bands & is_doubted).any():
+    doubted = bands & (trust < BAND_DOUBT)
+    if not doubted.any():
         return doubted
+    # Slight doubt is enough, unless an end bears the estimate out.
+    doubted &= (trust < DOUBT) | ~agree_with_ends(bands, disparity)
     votes = cv2.blur(2 * doubted.view(np.int8).astype(np.float32) - bands, (4 * BAND_LENGTH + 1, 5))
     return morph(bands & (votes > 0.02), cv2.MORPH_DILATE, 3, 1)  # with the cells of its edges
 
@@ -123,16 +128,18 @@ def _fences(left: np.ndarray, disparity: np.ndarray, trusted: np.ndarray) -> np.
     power = power[:, ::2] + power[:, 1::2]
     peaks = cv2.blur(power, (3, 1))[:, LEAST_REPEATS - 2 :]
     peak, pitch = 3 * peaks.max(axis=1), peaks.argmax(axis=1).reshape(windows.shape[:2])
-    repeats = (peak > REPEATING_SHARE * power.sum(axis=1)) & (peak > (1.5 * LEAST_AMPLITUDE * WINDOW) ** 2)
-    repeats = repeats.reshape(pitch.shape)
-    upright = repeats[1:] & repeats[:-1] & (np.abs(pitch[1:] - pitch[:-1]) <= 1)
-    upright = upright[1:] & upright[:-1]
-    if not upright.any():
+    share = (peak * (peak > (1.5 * LEAST_AMPLITUDE * WINDOW) ** 2) / (power.sum(axis=1) + 1)).reshape(pitch.shape)
+    # The least share in three bands above each other, if their pitch is the same.
+    share = np.minimum(share[1:], share[:-1]) * (np.abs(pitch[1:] - pitch[:-1]) <= 1)
+    share = np.minimum(share[1:], share[:-1])
+    if share.max() <= REPEATING_SHARE:
         return None
+    upright = morph(share > REPEATING_SHARE, cv2.MORPH_DILATE, 5, 5) & (share > SHARE_BESIDE)
     # Each window stands for its whole length.
     stretches = cv2.dilate(
         np.pad(upright.view(np.uint8), ((0, 2), (0, 1))), np.ones((3, 2), np.uint8), anchor=(1, 2)
     ).view(bool)
     fence = enlarge(stretches.repeat(WINDOW // 2 // BAND_ROWS, 1), BAND_ROWS // CELL, disparity.shape)
     foot = cv2.medianBlur((disparity * (fence & trusted)).max(axis=0, keepdims=True), 5)
+    foot[:, : round(foot.max() / CELL) + 2] = foot.max()  # the other camera does not see that part of it
     return np.asarray(morph(fence, cv2.MORPH_DILATE, 9, 5) & (disparity < 0.75 * foot - 2))

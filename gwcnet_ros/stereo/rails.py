@@ -42,6 +42,17 @@ def find_rails(
             yield Rail(row, max(start - END, 0), min(stop + END, flat.shape[1]), (first, last))
 
 
+def agree_with_ends(flat: np.ndarray, disparity: np.ndarray) -> np.ndarray:
+    """The runs that have an end in view, and whose middle is about as near as their ends."""
+    rows, starts, stops = _runs(flat)
+    ends = morph(disparity, cv2.MORPH_DILATE, 1, 2 * END + 3)[rows, [starts, stops - 1]]
+    in_view = np.array([starts > 0, stops < flat.shape[1]])
+    sags = NEARER * disparity[rows, (starts + stops) // 2] * in_view.sum(axis=0) <= (ends * in_view).sum(axis=0)
+    agreeing = np.zeros_like(flat)
+    agreeing[flat] = np.repeat(~sags, stops - starts)
+    return agreeing
+
+
 def _runs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row, the start and the stop of each."""
     padded = np.zeros((len(mask), mask.shape[1] + 2), bool)

@@ -11,7 +11,7 @@ from gwcnet_ros.evaluation.sample import sample_pair
 from gwcnet_ros.stereo.image_checks import check_match
 from gwcnet_ros.stereo.images import with_channels
 
-SURE = np.float32(0.8)
+SURE = np.float32(0.9)
 
 
 def checked(left, right, disparity=25, confidence=SURE):
@@ -41,7 +41,7 @@ def test_a_real_pair_is_left_alone():
 def test_a_faint_pole_on_a_blank_wall_is_kept():
     wall = np.full((96, 640), 128, np.uint8)
     wall[:, 300:306] = 118
-    assert np.flatnonzero(checked(wall, wall, 0)[40])[[0, -1]].tolist() == [248, 351]
+    assert np.flatnonzero(checked(wall, wall, 0)[40])[[0, -1]].tolist() == [248, 359]
 
 
 def test_a_bar_that_is_matched_to_the_next_goes_and_a_real_one_stays():
