@@ -100,7 +100,7 @@ def _blank_feet(terrain: Terrain) -> np.ndarray:
     is_even = morph(bands, cv2.MORPH_GRADIENT, 3, 1) < 2 * PLAIN
     rows, columns = np.nonzero(feet)
     start = np.maximum(rows - 4, 0)  # past the foot's own edge
-    top = row_above(is_even & ~(terrain.is_ground & ~terrain.grid.is_plain))[start, columns]
+    top = row_above(is_even & ~(terrain.known & ~terrain.grid.is_plain))[start, columns]
     reaches = (top < 0) | (terrain.descent[top, columns] < 0.15 * terrain.descent[rows, columns])
     feet[rows, columns] = reaches & (rows - top > 10)
     return feet
