@@ -15,6 +15,7 @@ SPECK_CELLS, SPECK_LENGTH = 2, 0.05
 STEP, FAINT = 1.5, 3  # pixels of disparity; grey levels
 SURE_CELLS = 35  # islands from this size need no second frame
 MIN_WIDTH, MIN_COLUMNS = 0.25, 4  # metres and cells, of a drop or a blank wall
+MAX_BREAK = 14  # cells
 
 
 class Marks(NamedTuple):
@@ -86,7 +87,15 @@ def _drop_edges(terrain: Terrain) -> np.ndarray:
     edges = np.zeros_like(first)
     # The network smears the step over a cell or two.
     edges[np.minimum(rows + gap + 1, len(edges) - 1)[gap <= 6], columns[gap <= 6]] = True
-    return edges
+    return _bridged(edges)
+
+
+def _bridged(edge: np.ndarray) -> np.ndarray:
+    """With its short breaks filled. It has at most one cell in each column."""
+    columns, rows = np.nonzero(edge.T)
+    for index in np.flatnonzero((np.diff(columns) <= MAX_BREAK) & (np.abs(np.diff(rows)) <= 2)):
+        edge[rows[index], columns[index] : columns[index + 1]] = True
+    return edge
 
 
 def _blank_feet(terrain: Terrain) -> np.ndarray:
@@ -102,7 +111,11 @@ def _blank_feet(terrain: Terrain) -> np.ndarray:
     start = np.maximum(rows - 4, 0)  # past the foot's own edge
     top = row_above(is_even & ~(terrain.known & ~terrain.grid.is_plain))[start, columns]
     reaches = (top < 0) | (terrain.descent[top, columns] < 0.15 * terrain.descent[rows, columns])
-    feet[rows, columns] = reaches & (rows - top > 10)
+    # The network lets the floor run a little way up such a wall.
+    outline = np.minimum(row_below(terrain.grid.is_plain)[rows, columns], len(feet) - 1)
+    lowest = np.where((outline - rows <= MAX_BREAK) & terrain.is_ground[outline, columns], outline, rows)
+    is_foot, feet = reaches & (rows - top > 10), np.zeros_like(feet)
+    feet[lowest[is_foot], columns[is_foot]] = True
     return feet
 
 

@@ -16,7 +16,7 @@ RAIL_REACH = 35  # cells
 MIN_CONTRAST, CONTRAST_BLOCKS = 2.5, 13
 # A stretch of a row repeats if one fine pitch holds this share of its contrast; beside such a stretch, less will do.
 REPEATING_SHARE, SHARE_BESIDE = 0.7, 0.5
-WINDOW, BAND_ROWS, LEAST_REPEATS, LEAST_AMPLITUDE = 128, 32, 4, 12
+WINDOW, BAND_ROWS, LEAST_REPEATS, LEAST_AMPLITUDE = 128, 32, 4, 8
 FLAT, BAND_LENGTH, BAND_HEIGHT = 5, 24, 32  # grey levels and cells
 _TAPER = np.hanning(WINDOW).astype(np.float32)
 NARROW_CELLS, GHOST_RATIO, GHOST_MARGIN = 25, 1.3, 5
@@ -37,7 +37,7 @@ def check_match(confidence: np.ndarray, disparity: np.ndarray, left: np.ndarray,
     disparity = middles(disparity, CELL)
     in_both_views = disparity < CELL * np.arange(cells.shape[1], dtype=np.float32)
     trust = middles(confidence, CELL)
-    useless = _ghosts(disparity, in_both_views & (trust >= DOUBT), *halves)
+    useless = _ghosts(disparity, in_both_views & (trust >= DOUBT / 2), *halves)
     useless |= _level_bands(flat, disparity, np.maximum(trust, ~in_both_views))
     useless |= enlarge(_blank(shrink(cells.astype(np.float32), 2)), 2, cells.shape)
     if (fences := _fences(left, disparity, trust >= DOUBT)) is not None:

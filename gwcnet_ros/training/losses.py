@@ -19,7 +19,7 @@ THIN_WIDTH, MAX_EMPHASIS = 17, 5
 # An estimate is dangerous if it is this share away from all the truth around it.
 MARGIN, OUTLINE = 0.12, 9
 INVENTION_COST, OVERSIGHT_COST = 12, 1.5
-REWARD = 2.3  # for trusting what is right; it offsets those costs, so that confidence stays a probability
+REWARD = 1.9  # for trusting what is right; it offsets those costs, so that confidence stays a probability
 # Below this mean grey level a false match costs more, because so many pixels are near the threshold.
 DIM_LEVEL, MAX_DIM_CAUTION = 30, 6
 
