@@ -86,7 +86,7 @@ def _drop_edges(terrain: Terrain) -> np.ndarray:
     gap = row_below(~firm)[rows, columns] - rows
     edges = np.zeros_like(first)
     # The network smears the step over a cell or two.
-    edges[np.minimum(rows + gap + 1, len(edges) - 1)[gap <= 6], columns[gap <= 6]] = True
+    edges[np.minimum(rows + gap.clip(2), len(edges) - 1)[gap <= 6], columns[gap <= 6]] = True
     return _bridged(edges)
 
 

@@ -40,6 +40,12 @@ def find_too_near(
     # What is merely hidden behind a thing in range is near it in the other view.
     covered_from = np.minimum.accumulate((partner + np.float32(columns) * ~known)[:, ::-1], axis=1)[:, ::-1]
     unexplained &= covered_from > x
+    if unexplained.any() and known.any():
+        # The estimate may be one period of a pattern off, where the surface beside it would fit.
+        tolerance = MISFIT + 0.1 * morph(first, cv2.MORPH_GRADIENT, 3, 5)
+        beside = _nearest_known(estimate, known)
+        seen = cv2.remap(second, np.maximum(x - beside / np.float32(side), 0), y, cv2.INTER_LINEAR)
+        unexplained = _opened(unexplained & (cv2.blur(cv2.absdiff(first, seen), (3, 3)) > tolerance))
     if np.count_nonzero(unexplained) < PATCH_ROWS * PATCH_COLUMNS:
         return NearThings()
 
@@ -78,6 +84,13 @@ def _search(left: np.ndarray, right: np.ndarray, taken: np.ndarray, wanted: np.n
             if within > 1.7 * beyond.min() + 1.5 + 0.12 * left[y, x].std():
                 found[y, x] = top + np.flatnonzero(beyond < 1.2 * beyond.min() + 0.3)[-1]
     return found
+
+
+def _nearest_known(estimate: np.ndarray, known: np.ndarray) -> np.ndarray:
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.asarray(estimate[known][nearest - 1])
 
 
 def _opened(mask: np.ndarray) -> np.ndarray:

@@ -22,7 +22,9 @@ def assert_in_the_way(frame, mount, x, y):
 
 
 @pytest.mark.parametrize(
-    ("mount", "name", "y"), zip(MOUNTS, [*THINGS, *THINGS], [0, -0.05, 0.02, -0.05, 0, -0.1], strict=False), ids=str
+    ("mount", "name", "y"),
+    list(zip(MOUNTS, [*THINGS, *THINGS], [0, -0.05, 0.02, -0.05, 0, -0.1], strict=False)),
+    ids=str,
 )
 def test_a_thing_stays_marked_until_it_touches_the_lens_and_no_longer_than_it_stays(matcher, mount, name, y):
     pipeline, faces = StereoPipeline(matcher), room(*upright(name, 0.5, y))
