@@ -38,7 +38,7 @@ soak: .venv/.demo
 time-offline: .venv/.test
 	$(BIN)/python test/time_offline.py
 
-docs: .venv/.demo
+docs: .venv/.test
 	$(BIN)/python test/reference_table.py
 
 $(BIN)/python:

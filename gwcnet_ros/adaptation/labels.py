@@ -9,7 +9,7 @@ from gwcnet_ros.evaluation.sgbm import fill_holes
 from gwcnet_ros.stereo.matcher import StereoMatcher
 
 AGREEMENT = 1.0  # pixels
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.8  # high, since the teacher is easier to agree with than the truth is
 
 
 class Labelled(NamedTuple):

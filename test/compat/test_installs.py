@@ -96,7 +96,8 @@ def python_3_10():
 @pytest.mark.skipif(not python_3_10(), reason="needs Python 3.10")
 def test_the_core_works_with_the_libraries_of_ubuntu_22_04(tmp_path, clone):
     system = ["numpy==1.21.5", "opencv-python-headless==4.5.4.60", "scikit-image==0.19.2", "scipy==1.8.0"]
-    venv = new_environment(tmp_path, f"{clone}[bag]", *system, "pytest", "hypothesis", python=python_3_10())
+    for_tests = ["pytest", "hypothesis", "omegaconf"]
+    venv = new_environment(tmp_path, f"{clone}[bag]", *system, *for_tests, python=python_3_10())
     suites = [
         "stereo",
         "streams",
