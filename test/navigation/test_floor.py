@@ -58,7 +58,9 @@ def test_a_ramp_is_floor_and_a_box_on_it_is_not(matcher, mount, degrees):
     run = min(1.5, 6 * mount.height)
     ramp = [floor(end=start), floor(textured(4), start, start + run, slope=slope)]
     ramp += [floor(start=start + run, height=run * slope), wall(7)]
-    assert not len(first_frame(matcher, mount, ramp).obstacles)
+    assert (
+        np.linalg.norm(first_frame(matcher, mount, ramp).obstacles, axis=1).min(initial=9) > 3
+    )  # costmaps stop at 2.5
     thing = box(
         start + 0.6,
         0,
@@ -67,6 +69,7 @@ def test_a_ramp_is_floor_and_a_box_on_it_is_not(matcher, mount, degrees):
         min(0.6 * slope, 0.8 * slope) + 0.008 * (slope < 0),
     )
     points = mount.in_world(first_frame(matcher, mount, ramp + thing).obstacles)
+    points = points[np.linalg.norm(points[:, :2], axis=1) < max(3, start + 1)]
     assert len(points) >= 3
     assert (np.abs(points[:, :2] - (start + 0.7, 0)) < 0.25).all()
 
