@@ -124,8 +124,10 @@ class RigTracker:
         other = self.rig.taken_as(not self.rig.raw, *self.sizes)
         if other is None or other.sources == self._readings[0].sources:
             return False
-        misfit = self._misfit(other, *raw)
-        return misfit < WARNING_OFFSET and _is_clearly_better(misfit, found.misfit)
+        misfit, own = self._misfit(other, *raw), found.misfit
+        if self.correction.angles.any():  # a camera that has sprung back is off by the correction alone
+            own = min(own, self._misfit(self._readings[0], *raw))
+        return misfit < WARNING_OFFSET and _is_clearly_better(misfit, own)
 
     def _remedy(self) -> str:
         if self.rig is None:

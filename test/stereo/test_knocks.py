@@ -13,9 +13,17 @@ from rooms import Mount, box, floor, room, textured, wall
 from gwcnet_ros import DepthSettings, StereoPipeline, StereoRig
 from gwcnet_ros.cli.main import main
 from gwcnet_ros.faults import FaultKind
+from gwcnet_ros.rig.calibration import Calibration
 from gwcnet_ros.rig.correction import Correction
+from gwcnet_ros.rig.formats.base import CalibrationFile
 
 MOUNT = Mount()
+# Its raw images would be only a little different from the rectified ones.
+LENSES = [
+    Calibration.from_matrices(LEFT.size, "plumb_bob", LEFT.matrix[:, :3], [1e-3, 0, 0, 0, 0], np.eye(3), each.matrix)
+    for each in (LEFT, RIGHT)
+]
+AS_FROM_A_DRIVER = StereoRig(CalibrationFile.of(*LENSES), False)
 ROOM = room(*box(1.5, 0.5, (0.3, 0.3, 0.9), textured(3)), *box(2.5, -0.9, (0.3, 0.6, 1.2), textured(4)))
 
 
@@ -30,12 +38,12 @@ def turned(image, degrees):
     return cv2.warpPerspective(image, warp, LEFT.size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
-def play(pipeline, change, count, views=view):
+def play(pipeline, change, count, views=view, rig=MOUNT.rig):
     rng = np.random.default_rng(count)
     for number in range(count):
         seen = views(number % 5)
         pair = (each + rng.normal(0, 1.5, each.shape) for each in (seen.left, change(seen.right)))
-        yield pipeline(*(each.round().clip(0, 255).astype(np.uint8) for each in pair), MOUNT.rig), seen
+        yield pipeline(*(each.round().clip(0, 255).astype(np.uint8) for each in pair), rig), seen
 
 
 def bias(frame, seen):
@@ -57,12 +65,12 @@ def test_a_knock_is_measured_and_corrected_within_30_frames(matcher, degrees):
     assert frame.valid_share > 0.8
 
 
-def test_a_camera_that_springs_back_is_left_alone_again(matcher):
+@pytest.mark.parametrize("rig", [MOUNT.rig, AS_FROM_A_DRIVER], ids=["only rectified", "with a raw model"])
+def test_a_camera_that_springs_back_is_left_alone_again(matcher, rig):
     pipeline = StereoPipeline(matcher)
-    assert (
-        list(play(pipeline, lambda image: turned(image, (0.5, 0, 0)), 9))[-1][0].faults[0].kind is FaultKind.CORRECTED
-    )
-    assert list(play(pipeline, np.copy, 14))[-1][0].faults == ()
+    *_, (knocked, _) = play(pipeline, lambda image: turned(image, (0.5, 0, 0)), 9, rig=rig)
+    assert knocked.faults[0].kind is FaultKind.CORRECTED
+    assert list(play(pipeline, np.copy, 14, rig=rig))[-1][0].faults == ()
 
 
 @pytest.mark.parametrize(
